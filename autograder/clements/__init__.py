@@ -1,0 +1,1 @@
+"""Build, judge and run auto-graded assignments on nbgrader."""

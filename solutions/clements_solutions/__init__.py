@@ -1,0 +1,1 @@
+"""The reference solutions, one module per assignment. Never install this for students."""
