@@ -1,0 +1,512 @@
+import math
+
+import numpy as np
+
+from clements.authoring import Exercise, call, reference
+
+ref = reference(__file__)
+
+ROWS = np.array([[1.0, 2.0], [3.0, 0.0], [0.0, 1.0]])
+LABELS = np.array([1, 0, 1])
+WEIGHTS = np.array([2.0, -3.0])
+SHAPES = ((5, 2), (4, 4), (8, 3))
+
+
+def signed(rng, low, high, size):
+    """Numbers of both signs, in random order, with sizes between low and high."""
+    return rng.permutation(np.resize([-1, 1], size)) * rng.uniform(low, high, size)
+
+
+def problem(rng, n, d):
+    """X, y, w and b, with moderate scores and no parameter near zero."""
+    X, y = rng.uniform(-2, 2, (n, d)), rng.permutation(np.resize([1, 0, 1], n))
+    return X, y, signed(rng, 0.4, 1.5, d), rng.choice([-1, 1]) * rng.uniform(0.5, 1.5)
+
+
+def loss(X, y, w, b):
+    return ref.map_objective(X, y, w, b, 0.0)
+
+
+def loss_gradient(X, y, w, b):
+    return ref.l2_gradient(X, y, w, b, 0.0)
+
+
+gaussian_log_prior = Exercise(ref.gaussian_log_prior)
+
+
+@gaussian_log_prior.part(points=3, examples=[call(np.array([1.0, -2.0]), 4.0)])
+def ordinary(rng):
+    """A few weights, under narrow and wide priors."""
+    for d, variance in ((2, 0.4), (3, 2.0), (6, 5.0)):
+        yield call(signed(rng, 0.4, 2, d), variance * rng.uniform(0.8, 1.2))
+
+
+@gaussian_log_prior.part(points=1, examples=[call(np.array([100.0]), 1.0)])
+def stability(rng):
+    """Weights so unlikely that their density rounds to 0."""
+    for d in (1, 2, 5):
+        yield call(signed(rng, 60, 100, d), rng.uniform(0.5, 2))
+
+
+@gaussian_log_prior.mistake
+def constant_left_out(w, variance):
+    """This is the exponent alone. What became of the factor in front of each exponential?"""
+    return -np.sum(w**2) / (2 * variance)
+
+
+@gaussian_log_prior.mistake
+def constant_counted_once(w, variance):
+    """The normalizing constant is counted once. How many factors does the product have?"""
+    return -np.sum(w**2) / (2 * variance) - np.log(2 * np.pi * variance) / 2
+
+
+@gaussian_log_prior.mistake
+def variance_as_deviation(w, variance):
+    """This treats the argument as a standard deviation. Is it already a square?"""
+    return ref.gaussian_log_prior(w, variance**2)
+
+
+@gaussian_log_prior.mistake
+def density_underflows(w, variance):
+    """Likely weights are right, but unlikely ones give -inf, as when the density rounds to 0
+    before its logarithm is taken. What is the logarithm of an exponential?"""
+    return np.log(np.prod(np.exp(-(w**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)))
+
+
+@gaussian_log_prior.also_right
+def weight_by_weight(w, variance):
+    return sum(-x * x / variance / 2 - math.log(math.sqrt(math.tau * variance)) for x in w)
+
+
+penalty_strength = Exercise(ref.penalty_strength)
+
+
+@penalty_strength.part(points=2, examples=[call(4.0, 10), call(0.2, 50)])
+def ordinary(rng):
+    """Narrow and wide priors, with few and many rows."""
+    for variance, n in ((0.3, 10), (2.0, 40), (6.0, 100)):
+        yield call(variance * rng.uniform(0.8, 1.2), int(rng.integers(n, 2 * n)))
+
+
+@penalty_strength.mistake
+def variance_as_strength(variance, n):
+    """This is the variance itself, as on the slides. Should a wider prior pull harder on the
+    weights, or less hard?"""
+    return variance
+
+
+@penalty_strength.mistake
+def for_a_summed_loss(variance, n):
+    """This would be right if the loss were a sum. What happens to the prior's term when the sum
+    becomes a mean?"""
+    return 1 / variance
+
+
+@penalty_strength.mistake
+def half_counted_twice(variance, n):
+    """This is half the answer. Both formulas have a factor of 1/2: does λ need one too?"""
+    return 1 / (2 * n * variance)
+
+
+@penalty_strength.also_right
+def in_two_steps(variance, n):
+    return np.reciprocal(variance) / n
+
+
+map_objective = Exercise(ref.map_objective, rtol=1e-5)
+
+
+@map_objective.part(points=1, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.0)])
+def no_penalty(rng):
+    """lam = 0, which leaves the loss alone."""
+    for n, d in SHAPES:
+        yield call(*problem(rng, n, d), 0.0)
+
+
+@map_objective.part(points=3, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.5)])
+def ordinary(rng):
+    """Moderate scores, with a penalty."""
+    for n, d in SHAPES:
+        yield call(*problem(rng, n, d), rng.uniform(0.2, 0.8))
+
+
+@map_objective.part(
+    points=1, examples=[call(np.ones((2, 1)), np.array([0, 1]), np.array([1000.0]), 0.0, 0.0)]
+)
+def stability(rng):
+    """Scores in the thousands, with lam = 0."""
+    for n in (4, 5, 8):
+        X = np.resize([1, -1], n)[:, None] * rng.uniform(1, 2, (n, 2))
+        yield call(X, np.resize([1, 1, 0, 0], n), rng.uniform(500, 2000, 2), rng.normal(), 0.0)
+
+
+@map_objective.mistake
+def intercept_penalized(X, y, w, b, lam):
+    """This charges for b as well. Which parameters is the prior about?"""
+    return loss(X, y, w, b) + lam / 2 * (w @ w + b**2)
+
+
+@map_objective.mistake
+def first_weight_skipped(X, y, w, b, lam):
+    """The first weight goes unpenalized. Some books keep the intercept there, but where is ours?"""
+    return loss(X, y, w, b) + lam / 2 * np.sum(w[1:] ** 2)
+
+
+@map_objective.mistake
+def penalty_subtracted(X, y, w, b, lam):
+    """Large weights lower this objective. We minimize it, so what should they do to it?"""
+    return loss(X, y, w, b) - lam / 2 * (w @ w)
+
+
+@map_objective.mistake
+def half_left_out(X, y, w, b, lam):
+    """The loss is right, but the penalty is twice too large. Look at its coefficient in J."""
+    return loss(X, y, w, b) + lam * (w @ w)
+
+
+@map_objective.mistake
+def norm_not_squared(X, y, w, b, lam):
+    """This penalizes the length of w. For w = (3, 4), should the penalty use 5 or 25?"""
+    return loss(X, y, w, b) + lam / 2 * np.linalg.norm(w)
+
+
+@map_objective.mistake
+def penalty_averaged(X, y, w, b, lam):
+    """The penalty is divided by n here. Hasn't λ already taken account of n?"""
+    return loss(X, y, w, b) + lam / (2 * len(y)) * (w @ w)
+
+
+@map_objective.mistake
+def loss_summed(X, y, w, b, lam):
+    """The loss here is the total over the rows. Should it change if every row appears twice?"""
+    return len(y) * loss(X, y, w, b) + lam / 2 * (w @ w)
+
+
+@map_objective.mistake
+def exponential_overflows(X, y, w, b, lam):
+    """Moderate scores are right, but huge ones give infinity. exp overflows past 709, even if a
+    logarithm comes next. Which NumPy function takes both steps at once?"""
+    z = X @ w + b
+    return np.mean(np.log(1 + np.exp(z)) - y * z) + lam / 2 * (w @ w)
+
+
+@map_objective.also_right
+def from_margins(X, y, w, b, lam):
+    total = 0.0
+    for row, label in zip(X, y, strict=True):
+        margin = (2 * label - 1) * (sum(row * w) + b)
+        total += max(-margin, 0) + math.log1p(math.exp(-abs(margin)))
+    return total / len(y) + lam * sum(x * x for x in w) / 2
+
+
+l2_gradient = Exercise(ref.l2_gradient)
+
+
+@l2_gradient.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.0)])
+def no_penalty(rng):
+    """lam = 0, which leaves the gradient of the loss alone."""
+    for n, d in SHAPES:
+        yield call(*problem(rng, n, d), 0.0)
+
+
+@l2_gradient.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.5)])
+def ordinary(rng):
+    """Weights of both signs, with a penalty."""
+    for n, d in SHAPES:
+        yield call(*problem(rng, n, d), rng.uniform(0.2, 0.8))
+
+
+@l2_gradient.mistake
+def lam_ignored(X, y, w, b, lam):
+    """This is the gradient of the loss alone. What does the penalty add?"""
+    return loss_gradient(X, y, w, b)
+
+
+@l2_gradient.mistake
+def intercept_decays(X, y, w, b, lam):
+    """grad_w is right, but grad_b has a penalty term. Does b appear in the penalty?"""
+    grad_w, grad_b = loss_gradient(X, y, w, b)
+    return grad_w + lam * w, grad_b + lam * b
+
+
+@l2_gradient.mistake
+def penalty_for_derivative(X, y, w, b, lam):
+    """This adds the value of the penalty to every entry, not its slope. Which sign should the
+    term have for a negative weight?"""
+    grad_w, grad_b = loss_gradient(X, y, w, b)
+    return grad_w + lam / 2 * (w @ w), grad_b
+
+
+@l2_gradient.mistake
+def decay_doubled(X, y, w, b, lam):
+    """The penalty's term is twice too large. What does the 1/2 in J do to the derivative?"""
+    return ref.l2_gradient(X, y, w, b, 2 * lam)
+
+
+@l2_gradient.mistake
+def decay_averaged(X, y, w, b, lam):
+    """The penalty's term is divided by n. Is the penalty inside the mean in J?"""
+    return ref.l2_gradient(X, y, w, b, lam / len(y))
+
+
+@l2_gradient.mistake
+def loss_not_averaged(X, y, w, b, lam):
+    """The loss's terms are n times too large. The loss is a mean, so what is its gradient?"""
+    grad_w, grad_b = loss_gradient(X, y, w, b)
+    return len(y) * grad_w + lam * w, len(y) * grad_b
+
+
+@l2_gradient.also_right
+def accumulated(X, y, w, b, lam):
+    grad_w, grad_b = [lam * weight for weight in w], 0.0
+    for row, label in zip(X, y, strict=True):
+        error = ((1 + math.tanh((sum(row * w) + b) / 2)) / 2 - label) / len(y)
+        grad_w = [g + error * x for g, x in zip(grad_w, row, strict=True)]
+        grad_b += error
+    return grad_w, grad_b
+
+
+fit_l2 = Exercise(ref.fit_l2)
+
+
+def fits(rng, step_counts):
+    for (n, d), steps in zip(SHAPES, step_counts, strict=True):
+        yield call(*problem(rng, n, d), rng.uniform(0.1, 0.2), rng.uniform(0.2, 0.4), steps)
+
+
+@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.5, 1)])
+def one_step(rng):
+    """A single step from a given start."""
+    yield from fits(rng, (1, 1, 1))
+
+
+@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.5, 3)])
+def several_steps(rng):
+    """Each step starts where the last one ended."""
+    yield from fits(rng, (2, 4, 7))
+
+
+@fit_l2.mistake
+def decayed_twice(X, y, w, b, lam, step_size, steps):
+    """The weights decay twice as fast as they should. Does the gradient of J already hold the
+    decay?"""
+    for _ in range(steps):
+        grad_w, grad_b = ref.l2_gradient(X, y, w, b, lam)
+        w, b = (1 - step_size * lam) * w - step_size * grad_w, b - step_size * grad_b
+    return w, b
+
+
+@fit_l2.mistake
+def decay_without_step_size(X, y, w, b, lam, step_size, steps):
+    """Each step takes the fraction λ off the weights, whatever the step size. How much should a
+    tiny step take?"""
+    for _ in range(steps):
+        grad_w, grad_b = loss_gradient(X, y, w, b)
+        w, b = (1 - lam) * w - step_size * grad_w, b - step_size * grad_b
+    return w, b
+
+
+@fit_l2.mistake
+def start_ignored(X, y, w, b, lam, step_size, steps):
+    """This is where a fit from zero ends. What are the arguments w and b for?"""
+    return ref.fit_l2(X, y, np.zeros(len(w)), 0.0, lam, step_size, steps)
+
+
+@fit_l2.mistake
+def stops_after_one_step(X, y, w, b, lam, step_size, steps):
+    """This is the result of one step, though more were asked for. Does the loop end early, or
+    does each pass begin again from the start?"""
+    return ref.fit_l2(X, y, w, b, lam, step_size, 1)
+
+
+@fit_l2.also_right
+def as_decay(X, y, w, b, lam, step_size, steps):
+    w = list(w)
+    for _ in range(steps):
+        grad_w, grad_b = loss_gradient(X, y, np.array(w), b)
+        for j in range(len(w)):
+            w[j] = (1 - step_size * lam) * w[j] - step_size * grad_w[j]
+        b -= step_size * grad_b
+    return w, b
+
+
+soft_threshold = Exercise(ref.soft_threshold)
+
+
+@soft_threshold.part(points=2, examples=[call(np.array([3.0, -2.0, 1.5]), 1.0)])
+def large_entries(rng):
+    """Entries of both signs that survive."""
+    for d in (2, 4, 7):
+        yield call(signed(rng, 1.5, 4, d), rng.uniform(0.2, 1.2))
+
+
+@soft_threshold.part(points=1, examples=[call(np.array([0.5, -0.25, 0.0, 1.0, -3.0]), 1.0)])
+def small_entries(rng):
+    """Entries that reach zero, or begin there, beside ones that do not."""
+    for d in (2, 3, 5):
+        amount = rng.uniform(0.5, 2)
+        v = np.concatenate([signed(rng, 0.1, 0.9, d), [0, 1, -1], signed(rng, 1.5, 3, 2)])
+        yield call(rng.permutation(v) * amount, amount)
+
+
+@soft_threshold.mistake
+def hard_threshold(v, amount):
+    """Small entries become 0, but large ones do not move. Should they pay the penalty too?"""
+    return np.where(np.abs(v) > amount, v, 0.0)
+
+
+@soft_threshold.mistake
+def crosses_zero(v, amount):
+    """Small entries pass through 0 and come out with the other sign. Where should they stop?"""
+    return v - amount * np.sign(v)
+
+
+@soft_threshold.mistake
+def sign_lost(v, amount):
+    """The sizes are right, but negative entries come out positive. Which side of 0 were they on?"""
+    return np.maximum(np.abs(v) - amount, 0)
+
+
+@soft_threshold.mistake
+def negatives_erased(v, amount):
+    """Every negative entry becomes 0, however large. Is a weight of -3 a small weight?"""
+    return np.maximum(v - amount, 0)
+
+
+@soft_threshold.also_right
+def three_cases(v, amount):
+    return [x - amount if x > amount else x + amount if x < -amount else 0 for x in v]
+
+
+@soft_threshold.also_right
+def by_clipping(v, amount):
+    return v - np.clip(v, -amount, amount)
+
+
+fit_l1 = Exercise(ref.fit_l1)
+
+
+@fit_l1.part(points=3, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.5, 2)])
+def ordinary(rng):
+    """A few steps with a mild penalty."""
+    yield from fits(rng, (1, 3, 5))
+
+
+@fit_l1.part(points=2, examples=[call(ROWS, LABELS, np.array([2.0, 0.25]), 1.0, 1.0, 0.5, 1)])
+def exact_zeros(rng):
+    """A penalty strong enough to remove the weight of a faint feature."""
+    for (n, d), steps in zip(SHAPES, (1, 2, 3), strict=True):
+        X, y, w, b = problem(rng, n, d)
+        faint = np.where(np.arange(d) == rng.integers(d), 0.02, 1)
+        yield call(X * faint, y, 2 * w * faint, b, rng.uniform(0.4, 0.6), 0.4, steps)
+
+
+@fit_l1.mistake
+def threshold_without_step_size(X, y, w, b, lam, step_size, steps):
+    """Each step thresholds by λ, whatever the step size. How far should the penalty pull during
+    a tiny step?"""
+    return ref.fit_l1(X, y, w, b, lam / step_size, step_size, steps)
+
+
+@fit_l1.mistake
+def both_penalties(X, y, w, b, lam, step_size, steps):
+    """These weights are decayed as well as thresholded. Which function's gradient should the
+    first move follow?"""
+    for _ in range(steps):
+        grad_w, grad_b = ref.l2_gradient(X, y, w, b, lam)
+        w = ref.soft_threshold(w - step_size * grad_w, step_size * lam)
+        b = b - step_size * grad_b
+    return w, b
+
+
+@fit_l1.mistake
+def intercept_thresholded(X, y, w, b, lam, step_size, steps):
+    """The intercept is pulled toward 0 along with the weights. Is it in the penalty?"""
+    for _ in range(steps):
+        grad_w, grad_b = loss_gradient(X, y, w, b)
+        w = ref.soft_threshold(w - step_size * grad_w, step_size * lam)
+        b = ref.soft_threshold(b - step_size * grad_b, step_size * lam)
+    return w, b
+
+
+@fit_l1.mistake
+def subgradient_steps(X, y, w, b, lam, step_size, steps):
+    """These steps pull each weight by a fixed amount according to its old sign, so small weights
+    hop across 0. Which operation stops them there?"""
+    for _ in range(steps):
+        grad_w, grad_b = loss_gradient(X, y, w, b)
+        w, b = w - step_size * (grad_w + lam * np.sign(w)), b - step_size * grad_b
+    return w, b
+
+
+@fit_l1.also_right
+def one_weight_at_a_time(X, y, w, b, lam, step_size, steps):
+    for _ in range(steps):
+        moved, b = ref.fit_l2(X, y, np.array(w), b, 0.0, step_size, 1)
+        w = [math.copysign(max(abs(x) - step_size * lam, 0), x) for x in moved]
+    return w, b
+
+
+regularization_path = Exercise(ref.regularization_path)
+
+
+def toy_fit(w, b, lam):
+    """Not a real fit: its result shows where it started and which λ it was given."""
+    return np.asarray(w) / 2 + lam * np.arange(1, len(w) + 1), b + lam
+
+
+def falling(rng, m):
+    return np.cumsum(rng.uniform(0.2, 1, m))[::-1].copy()
+
+
+@regularization_path.part(points=2, examples=[call(toy_fit, np.array([8.0, 2.0, 1.0]), 2)])
+def falling_order(rng):
+    """The λs already run from largest to smallest. The fit is a toy that adds lam to b."""
+    for m, d in ((2, 3), (4, 2), (5, 5)):
+        yield call(toy_fit, falling(rng, m), d)
+
+
+@regularization_path.part(points=2, examples=[call(toy_fit, np.array([2.0, 1.0, 8.0]), 2)])
+def any_order(rng):
+    """The λs are rising or mixed."""
+    for order in ([2, 0, 3, 1], [2, 1, 0], [1, 4, 0, 2, 3]):
+        yield call(toy_fit, falling(rng, len(order))[order], int(rng.integers(1, 4)))
+
+
+@regularization_path.mistake
+def cold_starts(fit, lams, d):
+    """Every fit here starts from zero. What is the best guess once one λ has been fitted?"""
+    results = [fit(np.zeros(d), 0.0, lam) for lam in lams]
+    return [w for w, _ in results], [b for _, b in results]
+
+
+@regularization_path.mistake
+def intercept_restarts(fit, lams, d):
+    """The weights are carried from fit to fit, but b starts from 0 each time."""
+    return ref.regularization_path(lambda w, b, lam: fit(w, 0.0, lam), lams, d)
+
+
+@regularization_path.mistake
+def fitted_in_given_order(fit, lams, d):
+    """The fits run in the order of lams. For which λ is zero the best starting point?"""
+    W, intercepts = [np.zeros(d)], [0.0]
+    for lam in lams:
+        w, b = fit(W[-1], intercepts[-1], lam)
+        W.append(w)
+        intercepts.append(b)
+    return W[1:], intercepts[1:]
+
+
+@regularization_path.mistake
+def returned_in_fitting_order(fit, lams, d):
+    """The fits are right, but they are listed from the largest λ down. Which λ will the caller
+    think row 0 belongs to?"""
+    return ref.regularization_path(fit, np.sort(lams)[::-1], d)
+
+
+@regularization_path.also_right
+def with_a_dictionary(fit, lams, d):
+    found, latest = {}, (np.zeros(d), 0)
+    for lam in sorted(lams, reverse=True):
+        found[lam] = latest = fit(*latest, lam)
+    return [list(found[lam][0]) for lam in lams], [found[lam][1] for lam in lams]
