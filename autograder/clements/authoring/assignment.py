@@ -1,0 +1,173 @@
+"""Load an assignment's folder, and compute its key."""
+
+import contextlib
+import inspect
+import io
+import json
+import traceback
+import types
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clements.authoring import source
+from clements.authoring.declaration import (
+    Call,
+    Exercise,
+    Function,
+    Part,
+    reference_path,
+    run_file,
+    summary,
+    where,
+)
+from clements.errors import ClementsError
+from clements.judge.key import ExerciseKey, Key, PartKey
+from clements.sandbox.statements import parse_cell
+from clements_student.calling import invoke
+from clements_student.cases import Case, Outcome, Rule
+from clements_student.comparing import Tolerance
+from clements_student.values import Fixture, Json, NotData, encode
+
+PACKAGE = Path(__file__).parents[1]
+KIT = PACKAGE / "kit" if (PACKAGE / "kit").is_dir() else PACKAGE.parents[1] / "assignments"
+
+
+def names_in(folder: Path) -> list[str]:
+    return sorted(path.parent.name for path in folder.glob("*/checks.py"))
+
+
+@contextlib.contextmanager
+def blaming(*files: Path) -> Iterator[None]:
+    """Report an exception by the line of the author's files that raised it."""
+    try:
+        yield
+    except ClementsError:
+        raise
+    except SyntaxError as error:
+        raise ClementsError(f"{error.filename}:{error.lineno}: {error.msg}.") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"{at.filename}:{at.lineno}" for at in frames if Path(at.filename) in files]
+        place = places[-1] if places else files[0]
+        raise ClementsError(f"{place}: {type(error).__name__}: {error}") from None
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    exercises: list[Exercise]
+
+    @classmethod
+    def load(cls, folder: Path) -> "Assignment":
+        checks = folder / "checks.py"
+        if not checks.is_file():
+            known = ", ".join(names_in(folder.parent)) or "none"
+            raise ClementsError(f"There is no assignment {folder.name}. There are: {known}.")
+        with blaming(checks, reference_path(folder)):
+            declared = vars(run_file(checks)).values()
+        exercises = list(dict.fromkeys(item for item in declared if isinstance(item, Exercise)))
+        if not exercises:
+            raise ClementsError(f"{checks} declares nothing. Write `name = Exercise(ref.name)`.")
+        for exercise in exercises:
+            if not exercise.parts:
+                raise ClementsError(
+                    f"{checks}: `{exercise.name}` needs an `@{exercise.name}.part`."
+                )
+        return cls(folder, exercises)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def course_seed(self) -> int:
+        path = self.folder / "seed.txt"
+        try:
+            return int(path.read_text(), 16)
+        except (OSError, ValueError):
+            raise ClementsError(
+                f"{path} is missing or damaged. Restore it, or delete it and run "
+                f"`clements build {self.name}` to draw new hidden inputs for the whole class."
+            ) from None
+
+    def uses(self, exercise: Exercise) -> list[Exercise]:
+        earlier = self.exercises[: self.exercises.index(exercise)]
+        return [item for item in earlier if exercise.uses is None or item in exercise.uses]
+
+    def key(self, seed: int) -> Key:
+        fixtures: set[Fixture] = set()
+        exercises = []
+        solution = reference_path(self.folder)
+        with blaming(self.folder / "checks.py", solution):
+            for exercise in self.exercises:
+                exercises.append(
+                    ExerciseKey(
+                        exercise.name,
+                        list(inspect.signature(exercise.function).parameters),
+                        [part_key(exercise, part, seed, fixtures) for part in exercise.parts],
+                        {name: summary(wrong) for name, wrong in exercise.mistakes.items()},
+                        [item.name for item in self.uses(exercise)],
+                        parse_cell(source.text(exercise.function))[0].body_digest,
+                    )
+                )
+        return Key(exercises, solution.read_text(encoding="utf-8"), frozenset(fixtures))
+
+
+def outcome_of(function: Function, case: Case) -> Outcome:
+    """Run an author's own function, here in this process."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        return case.rule.read(invoke(function, case.call, encode(case.rule.driver)), case.call)
+
+
+def part_key(exercise: Exercise, part: Part, seed: int, fixtures: set[Fixture]) -> PartKey:
+    how = part.comparison
+    view, driver = (function and source.fixture(function) for function in (how.view, how.driver))
+    rule = Rule(Tolerance(how.rtol, how.atol), view, driver)
+    place = f"{where(part.inputs)}: in part `{part.name}` of `{exercise.name}`"
+
+    def encode_function(value: Any) -> Json:
+        if not isinstance(value, types.FunctionType):
+            raise ClementsError(f"{place}, a {type(value).__name__} is not a possible argument.")
+        fixtures.add(source.fixture(value))
+        return encode(source.fixture(value))
+
+    def case(call: Call) -> Case:
+        if not isinstance(call, Call):
+            raise ClementsError(f"{place}, write each input as call(...).")
+        args = call.args
+        if call.keywords:
+            bound = inspect.signature((driver and how.driver) or exercise.function).bind(
+                *[None] * bool(driver), *call.args, **call.keywords
+            )
+            bound.apply_defaults()
+            args = bound.args[bool(driver) :]
+        try:
+            blank = Case([encode(arg, encode_function) for arg in args], rule, Outcome())
+        except NotData:
+            raise ClementsError(f"{place}, an input is over 1 MB. Use a smaller one.") from None
+        known = replace(blank, expected=outcome_of(exercise.function, blank))
+        if fault := known.fault(known.expected):
+            cause = known.expected.line if known.expected.unreadable else fault.detail
+            raise ClementsError(
+                f"{place}, the reference fails on {known.written(exercise.name)[:200]}: "
+                + " ".join(f"{fault.kind} {cause}".split())
+            )
+        wrong = {name: outcome_of(mistake, blank) for name, mistake in exercise.mistakes.items()}
+        return replace(known, mistakes=wrong)
+
+    def drawn(stream: int) -> Iterable[Call]:
+        label = zlib.crc32(f"{exercise.name} {part.name}".encode())
+        return part.inputs(np.random.default_rng([seed, label, stream]))
+
+    hidden = [case(call) for call in drawn(0) or ()]
+    if not hidden:
+        raise ClementsError(f"{place}, no input is yielded.")
+    scoring = {json.dumps(item.call) for item in hidden}
+    spares = [item for item in map(case, drawn(1)) if json.dumps(item.call) not in scoring]
+    spares.sort(key=lambda item: len(json.dumps(item.call)))
+    examples = [case(call) for call in part.examples]
+    return PartKey(part.name, summary(part.inputs), part.points, examples, spares, hidden)

@@ -1,0 +1,28 @@
+"""The hidden test as it runs in an instructor's own kernel."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from clements.authoring.assignment import Assignment, part_key
+from clements_student.checking import CheckFailed, report, try_cases
+from clements_student.explaining import explain
+
+
+def hidden_test(assignment: str, exercise: str, part: str, notebook: dict[str, Any]) -> None:
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        raise CheckFailed(
+            "This score is not valid: a stock nbgrader kernel ran the notebook, so the Clements "
+            "configuration did not load. Fix nbgrader_config.py, then autograde again."
+        )
+    folders = (parent / "assignments" / assignment for parent in Path.cwd().parents)
+    folder = next((folder for folder in folders if folder.is_dir()), None)
+    if folder is None:
+        raise CheckFailed("The hidden tests run only from a notebook inside its course folder.")
+    loaded = Assignment.load(folder)
+    (declared,) = (item for item in loaded.exercises if item.name == exercise)
+    (inputs,) = (item for item in declared.parts if item.name == part)
+    cases = part_key(declared, inputs, loaded.course_seed(), set()).hidden
+    if finding := explain(exercise, try_cases(notebook[exercise], cases)):
+        raise CheckFailed(report(f"{exercise}, {part} (hidden)", finding, ""))
+    print(f"✓ and on {len(cases)} hidden inputs.")

@@ -1,0 +1,148 @@
+"""Turn `lesson.md` and the declared exercises into an nbgrader source notebook."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import jupytext
+
+from clements.authoring import source
+from clements.authoring.assignment import Assignment
+from clements.authoring.declaration import Exercise, summary
+from clements.errors import ClementsError
+from clements.judge.key import grade_id
+from clements_student.values import Json
+
+HOW_IT_WORKS = """\
+**How the exercises work.** Replace `raise NotImplementedError()` with your code, using NumPy and \
+your earlier functions, and leave the arguments unmodified. Then run the checks below it. They try \
+a few public examples, and name the mistake if it is a known one. The grader tries other inputs of \
+the same kind, and each part earns its points separately. Add cells wherever you like."""
+
+QUESTION = re.compile(r"(.+?)^### Model answer\s*$(.+?)^### Marking guide\s*$(.+)", re.S | re.M)
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def points_text(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+def _cell(kind: str, text: str, name: str = "", **flags: Any) -> Json:
+    cell: Json = {"cell_type": kind, "id": name, "metadata": {}, "source": text}
+    if name:
+        off = dict.fromkeys(("grade", "solution", "locked", "task"), False)
+        cell["metadata"]["nbgrader"] = {"schema_version": 3, "grade_id": name, **off, **flags}
+    return cell | ({"execution_count": None, "outputs": []} if kind == "code" else {})
+
+
+def _exercise_cells(assignment: Assignment, exercise: Exercise) -> Iterator[Json]:
+    number, name = assignment.exercises.index(exercise) + 1, exercise.name
+    if number == 1:
+        yield _cell("markdown", HOW_IT_WORKS)
+    total = points_text(sum(part.points for part in exercise.parts))
+    yield _cell("markdown", f"### Exercise {number}: `{name}` ({total})")
+    yield _cell("code", source.with_solution_marked(exercise.function), name, solution=True)
+    for part in exercise.parts:
+        test = (
+            f"# {points_text(part.points)}. {summary(part.inputs)}\n"
+            f'check("{name}", "{part.name}")\n'
+            "### BEGIN HIDDEN TESTS\n"
+            "import clements.authoring; clements.authoring.hidden_test("
+            f'"{assignment.name}", "{name}", "{part.name}", globals())\n'
+            "### END HIDDEN TESTS"
+        )
+        yield _cell(
+            "code", test, grade_id(name, part.name), grade=True, locked=True, points=part.points
+        )
+
+
+def _question_cells(cell: Json, number: int, graded: bool) -> Iterator[Json]:
+    name, points = cell.metadata["question"], cell.metadata.get("points")
+    sections = QUESTION.fullmatch(cell.source)
+    if not sections or not isinstance(points, int | float) or not re.fullmatch(r"[\w-]+", name):
+        raise ValueError(
+            "a question needs an id of letters and digits, points=N, and after its text the "
+            "headings `### Model answer` and `### Marking guide`"
+        )
+    question, answer, guide = (section.strip() for section in sections.groups())
+    worth = points_text(points) if graded else "not graded"
+    yield _cell("markdown", f"### Question {number} ({worth})\n\n{question}")
+    text = (
+        f"### BEGIN SOLUTION\n**Model answer.** {answer}\n\n"
+        f"**Marking guide**\n\n{guide}\n### END SOLUTION"
+    )
+    yield _cell(
+        "markdown", text, f"question-{name}", grade=True, solution=True, points=points * graded
+    )
+
+
+def source_notebook(assignment: Assignment, written_graded: bool = True) -> Json:
+    path = assignment.folder / "lesson.md"
+    if not path.is_file():
+        raise ClementsError(f"{path} is missing. It holds the assignment's text.")
+    text = path.read_text(encoding="utf-8-sig")
+    waiting = list(assignment.exercises)
+    reference = waiting[0].function.__globals__
+    cells: list[Json] = []
+    setups = questions = 0
+    for cell in jupytext.reads(text, fmt="md").cells:
+        options = cell.metadata
+        try:
+            if "exercise" in options:
+                if not waiting or waiting[0].name != options["exercise"]:
+                    expected = f"`{waiting[0].name}`" if waiting else "no more exercises"
+                    raise ValueError(f"by the order in checks.py, expected {expected} here")
+                cells += _exercise_cells(assignment, waiting.pop(0))
+            elif "question" in options:
+                questions += 1
+                cells += _question_cells(cell, questions, written_graded)
+            elif cell.cell_type != "code":
+                cells.append(_cell("markdown", cell.source))
+            elif "explore" in options.get("tags", ()):
+                cells.append(_cell("code", cell.source) | {"metadata": {"tags": ["explore"]}})
+            else:
+                given = options.get("given")
+                if given and given not in reference:
+                    raise ValueError(f"the reference has no function `{given}`")
+                code = source.text(reference[given]) if given else cell.source
+                if not setups:
+                    code += "\n\nfrom clements_student import Checks\n\n"
+                    code += f'check = Checks("{assignment.name}", globals())'
+                setups += 1
+                cells.append(_cell("code", code, f"setup-{setups}", locked=True))
+        except ValueError as error:
+            kind = next(key for key in ("exercise", "question", "given") if key in options)
+            line = text[: text.rfind(f'{kind}="{options[kind]}"')].count("\n") + 1
+            raise ClementsError(f"{path}:{line}: {error}.") from None
+    if waiting:
+        raise ClementsError(f'{path}: add an empty ```python exercise="{waiting[0].name}" cell.')
+    if not setups:
+        raise ClementsError(f"{path}: begin with a plain ```python cell that has the imports.")
+    _name_cells(cells, path)
+    metadata = {"kernelspec": KERNEL, "clements": {"digest": digest(cells)}}
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _name_cells(cells: list[Json], path: object) -> None:
+    """Ids come from content, so that they survive edits elsewhere in the lesson."""
+    taken: set[str] = set()
+    for cell in cells:
+        if cell["id"] in taken:
+            raise ClementsError(f"{path}: `{cell['id']}` is used twice. Rename one.")
+        seed = cell["source"]
+        while not cell["id"] or cell["id"] in taken:
+            cell["id"] = seed = hashlib.sha256(seed.encode()).hexdigest()[:8]
+        cell["id"] = cell["id"][:64]
+        taken.add(cell["id"])
+
+
+def digest(cells: list[Json]) -> str:
+    """Tells whether a built notebook has been edited by hand. Running it is no edit."""
+    content = [
+        ("".join(cell["source"]), float(cell["metadata"].get("nbgrader", {}).get("points", 0)))
+        for cell in cells
+        if cell["source"]
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -1,0 +1,142 @@
+"""The gates that every assignment must pass."""
+
+import ast
+import contextlib
+import json
+from collections.abc import Iterator
+
+from clements.authoring import source
+from clements.authoring.assignment import Assignment, outcome_of
+from clements.authoring.build import public_checks, student_notebook
+from clements.authoring.declaration import Exercise, Function, where
+from clements.authoring.lesson import source_notebook
+from clements.judge.functions import Judge
+from clements.judge.key import ExerciseKey, Key, Verdict
+from clements.sandbox.host import Sandbox
+from clements.submission.master import code_cells, setup_cells
+from clements_student.cases import Case
+from clements_student.explaining import Trial, explain, failures, name_mistake
+from clements_student.values import Json
+
+
+def problems(assignment: Assignment, sandbox: Sandbox, seeds: int) -> list[str]:
+    """Each fault once, with the file and line to change."""
+    released = student_notebook(source_notebook(assignment))
+    found: dict[str, str] = {}
+    for seed in reversed(range(seeds)):
+        key = assignment.key(seed)
+        for exercise, known in zip(assignment.exercises, key.exercises, strict=True):
+            found |= dict(_exercise_problems(assignment, exercise, known))
+    found |= dict(_leaks(assignment, released, public_checks(key)))
+    if not found:
+        found |= dict(_judged_problems(assignment, key, released, sandbox))
+    return [f"{problem} {evidence}".strip() for problem, evidence in found.items()]
+
+
+def _trials(function: Function, cases: list[Case]) -> list[Trial]:
+    return [(case, outcome_of(function, case)) for case in cases]
+
+
+def _evidence(exercise: str, trials: list[Trial]) -> str:
+    finding = explain(exercise, trials)
+    assert finding
+    example = "; ".join(f"{label}: {text[:200]}" for label, text in finding.example)
+    return f"{finding.problem} {finding.detail} {example}"
+
+
+def _exercise_problems(
+    assignment: Assignment, exercise: Exercise, key: ExerciseKey
+) -> Iterator[tuple[str, str]]:
+    name, place = exercise.name, where(exercise.parts[0].inputs)
+    hidden = [case for part in key.parts for case in part.hidden]
+    examples = [case for part in key.parts for case in part.examples]
+    if not exercise.mistakes:
+        yield f"{place}: `{name}` needs an @{name}.mistake.", ""
+    if not exercise.alternatives:
+        yield f"{place}: `{name}` needs an @{name}.also_right.", ""
+
+    for function in (exercise.function, *exercise.alternatives.values()):
+        if wrong := failures(_trials(function, examples + hidden)):
+            problem = f"{where(function)}: `{function.__name__}` should be right, and fails."
+            yield problem, _evidence(name, wrong)
+
+    for mistake, function in exercise.mistakes.items():
+        about = f"{where(function)}: the mistake `{mistake}`"
+        public = [_trials(function, part.examples) for part in key.parts]
+        scoring = [_trials(function, part.hidden) for part in key.parts]
+        for groups, inputs in ((public, "public examples"), (scoring, "hidden inputs")):
+            everything = [trial for trials in groups for trial in trials]
+            named = {name_mistake(trials, everything) for trials in groups if failures(trials)}
+            if not named:
+                yield f"{about} can pass all the {inputs}. Add one that exposes it.", ""
+            elif named != {mistake}:
+                twins = [
+                    f"`{other}`"
+                    for other in exercise.mistakes
+                    if other != mistake and all(c.resembles(other, got) for c, got in everything)
+                ]
+                cause = (
+                    f"It behaves like {' and '.join(twins)}." if twins else "It is not repeatable."
+                )
+                yield f"{about} is not recognized on the {inputs}.", cause
+
+    published = {json.dumps(case.call) for case in examples}
+    for part, known in zip(exercise.parts, key.parts, strict=True):
+        about = f"{where(part.inputs)}: part `{part.name}` of `{name}`"
+        if any(json.dumps(case.call) in published for case in known.hidden):
+            yield f"{about} can yield a public example. Draw its inputs from a wider range.", ""
+    for earlier in assignment.uses(exercise):
+        if not failures(_trials(earlier.function, hidden[:1])) and not failures(
+            _trials(earlier.function, hidden)
+        ):
+            yield f"{place}: `{name}` is passed by handing its arguments to `{earlier.name}`.", ""
+
+
+def _leaks(assignment: Assignment, released: Json, checks: str) -> Iterator[tuple[str, str]]:
+    def squeezed(code: str) -> str:
+        with contextlib.suppress(SyntaxError):
+            code = ast.unparse(ast.parse(code))
+        return "".join(code.replace("\\n", "").split())
+
+    public = squeezed(checks) + "".join(squeezed(cell["source"]) for cell in released["cells"])
+    for exercise in assignment.exercises:
+        steps = source.tree(exercise.function).body[1:]
+        body = "".join(squeezed(ast.unparse(step)) for step in steps)
+        if body in public:
+            yield (
+                f"{where(exercise.function)}: students are given the body of `{exercise.name}`.",
+                "",
+            )
+
+
+def _judged_problems(
+    assignment: Assignment, key: Key, released: Json, sandbox: Sandbox
+) -> Iterator[tuple[str, str]]:
+    """Hand whole notebooks to the real judge, with its limits and the lesson's own setup cells."""
+    judge = Judge(sandbox, key, setup_cells(released), code_cells(released))
+    exercises = assignment.exercises
+
+    def cause(verdict: Verdict) -> str:
+        finding = next(part.finding for part in verdict.parts if part.finding)
+        return " ".join([finding.problem, finding.detail, *verdict.notes])
+
+    for exercise, verdict in zip(exercises, judge(code_cells(released)), strict=True):
+        if verdict.score:
+            yield f"{where(exercise.function)}: the stub of `{exercise.name}` earns points.", ""
+    for round_ in range(1 + max(len(exercise.alternatives) for exercise in exercises)):
+        styles = [[item.function, *item.alternatives.values()] for item in exercises]
+        chosen = [options[min(round_, len(options) - 1)] for options in styles]
+        cells = [
+            source.as_answer(function, item.function) if round_ else source.text(function)
+            for function, item in zip(chosen, exercises, strict=True)
+        ]
+        for function, verdict in zip(chosen, judge(cells), strict=True):
+            if not verdict.passed:
+                problem = f"{where(function)}: `{function.__name__}` loses points in a notebook."
+                yield problem, cause(verdict)
+    for index, exercise in enumerate(exercises):
+        for mistake, function in exercise.mistakes.items():
+            verdict = judge([source.as_answer(function, exercise.function)])[index]
+            if {part.mistake for part in verdict.parts if part.finding} != {mistake}:
+                problem = f"{where(function)}: the mistake `{mistake}` is not named in a notebook."
+                yield problem, "" if verdict.passed else cause(verdict)

@@ -1,0 +1,188 @@
+"""The `clements` command. Each command imports what it needs, so that `--help` is instant."""
+
+import contextlib
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from clements.errors import ClementsError, NeedsAttention
+from clements.hub.cli import hub
+
+if TYPE_CHECKING:
+    from clements.authoring.assignment import Assignment
+    from clements.course import Course
+
+T = TypeVar("T")
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+        try:
+            return super().invoke(ctx)
+        except (ClementsError, NeedsAttention) as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise click.ClickException(f"{error}. Put that right, then run this again.") from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="clements")
+def main() -> None:
+    """Auto-graded assignments on classification, for nbgrader.
+
+    Apart from demo and init, run these commands in your course folder.
+    """
+
+
+def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    from tqdm import tqdm
+
+    return tqdm(items, desc=label, total=total, leave=False, disable=None)
+
+
+def here() -> "Course":
+    from clements.course import Course
+
+    return Course.open(Path.cwd())
+
+
+def authored(names: tuple[str, ...]) -> tuple["Course | None", list["Assignment"]]:
+    """The named assignments, or all, of this course; or of the kit, when in its checkout."""
+    from clements.authoring.assignment import KIT, Assignment, names_in
+
+    course = None if Path("assignments").resolve() == KIT else here()
+    folder = course.root / "assignments" if course else KIT
+    return course, [Assignment.load(folder / name) for name in names or names_in(folder)]
+
+
+@main.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--only", multiple=True, metavar="NAME", help="Add only this assignment. Repeatable.")
+def init(folder: Path, only: tuple[str, ...]) -> None:
+    """Make an nbgrader course with the kit's assignments, or add them to yours."""
+    from clements.authoring import scaffold
+
+    names = scaffold.kit_names(only)
+    for name, fresh in list(progress(scaffold.init(folder, names), "Building", len(names))):
+        click.echo(f"{'added' if fresh else 'kept your'} {name}")
+    click.echo(f"The course is in {folder}. Student notebooks are in {folder / 'release'}.")
+
+
+@main.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Start an assignment of your own."""
+    from clements.authoring import scaffold
+
+    folder = scaffold.new(here(), name)
+    click.echo(f"Edit the three files in {folder}.")
+    click.echo(f"Then run `clements verify {name}` and `clements build {name}`.")
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--force", is_flag=True, help="Overwrite a source notebook that was edited by hand.")
+def build(names: tuple[str, ...], force: bool) -> None:
+    """Build notebooks from lessons and checks."""
+    from clements.authoring.build import build_in_course, build_in_kit
+
+    course, assignments = authored(names)
+    for assignment in assignments:
+        folder = build_in_course(course, assignment, force) if course else build_in_kit(assignment)
+        click.echo(f"built {folder}")
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--seeds", default=5, type=click.IntRange(1), help="Draws of the hidden inputs.")
+def verify(names: tuple[str, ...], seeds: int) -> None:
+    """Test that assignments are fair and their mistakes are recognized."""
+    from clements.authoring.verify import problems
+    from clements.sandbox.host import Policy, Sandbox
+    from clements.settings import Settings
+
+    course, assignments = authored(names)
+    settings = course.settings if course else Settings()
+    packages = {name for item in assignments for name in settings.assignment(item.name).packages}
+    failed = False
+    with contextlib.closing(Sandbox(Policy(settings.limits, tuple(packages)))) as sandbox:
+        for assignment in assignments:
+            found = problems(assignment, sandbox, seeds)
+            failed |= bool(found)
+            mistakes = sum(len(exercise.mistakes) for exercise in assignment.exercises)
+            counts = f"{len(assignment.exercises)} exercises, {mistakes} mistakes, {seeds} seeds"
+            click.echo(f"{'FAILED' if found else 'ok'} {assignment.name}: {counts}")
+            for problem in found:
+                click.echo(f"  {problem}")
+    sys.exit(failed)
+
+
+@main.command()
+@click.argument("name")
+@click.option(
+    "--students", default=30, type=click.IntRange(1, 9999), help="How many.  [default: 30]"
+)
+@click.option("--seed", default=0, help="Another seed gives another class.")
+def simulate(name: str, students: int, seed: int) -> None:
+    """Fill submitted/ with a simulated class."""
+    from clements.authoring.simulate import simulate
+
+    for _ in progress(simulate(here(), name, students, seed), "Simulating", students):
+        pass
+    click.echo(f"{students} simulated submissions. simulated/{name}.csv has the scores they earn.")
+
+
+@main.command()
+@click.argument("name")
+@click.option(
+    "--student", "students", multiple=True, metavar="ID", help="Only this student. Repeatable."
+)
+@click.option(
+    "--workers", type=click.IntRange(1), help="Processes to use.  [default: one per core]"
+)
+@click.option("--force", is_flag=True, help="Also regrade work that has not changed.")
+@click.option("--rerun", is_flag=True, help="Also run every cell, to draw the figures afresh.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+def grade(name: str, students: tuple[str, ...], **options: Any) -> None:
+    """Grade what has changed, and write feedback."""
+    from clements.grading.run import Options
+
+    sys.exit(not grade_and_tell(here(), name.rstrip("/"), students, Options(**options)))
+
+
+def grade_and_tell(course: "Course", name: str, chosen: tuple[str, ...], options: Any) -> bool:
+    from clements import feedback
+    from clements.grading.run import grade_class
+    from clements.grading.summary import attention_lines, summary
+    from clements.term.late import apply_penalties
+
+    excluded = course.directory.student_id_exclude.split(",")
+    submitters = [student for student in course.submitters(name) if student not in excluded]
+    if absent := set(chosen) - set(submitters):
+        raise ClementsError(f"Nothing was submitted in {course.submitted(name, min(absent))}.")
+    with course.gradebook() as book:
+        run = grade_class(course, book, name, sorted(set(chosen)) or submitters, options)
+        penalties = apply_penalties(course, book, name, run.after)
+    if not submitters:
+        raise ClementsError(f"Nothing was submitted for {name}. Run `nbgrader collect {name}`.")
+    ready = [student for student in run.students if not run.after[student].attention]
+    written = sum(
+        feedback.refresh(course, name, run.after[student], penalties.get(student))
+        for student in progress(ready, "Writing feedback")
+    )
+    for line in summary(name, run):
+        click.echo(line)
+    click.echo(f"Wrote feedback for {written} in {course.feedback(name, '*')}.")
+    for line in attention_lines(run):
+        click.echo(line, err=True)
+    return not run.attention
+
+
+main.add_command(hub)

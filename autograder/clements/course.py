@@ -1,0 +1,130 @@
+"""A course folder: nbgrader's layout, configuration and gradebook, and our settings."""
+
+import contextlib
+import os
+import secrets
+import shutil
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
+
+from clements.errors import ClementsError
+from clements.settings import Settings
+
+CONFIG = "nbgrader_config.py"
+SETTINGS = "clements.toml"
+
+
+def expose_scripts() -> None:
+    """nbgrader runs `alembic` by name, which an environment that is not activated would hide."""
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    if scripts not in path.split(os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + path
+
+
+@dataclass(frozen=True)
+class Course:
+    directory: CourseDirectory
+    settings: Settings
+
+    @classmethod
+    def of(cls, directory: CourseDirectory) -> "Course":
+        expose_scripts()
+        return cls(directory, Settings.read(Path(directory.root, SETTINGS)))
+
+    @classmethod
+    def open(cls, root: Path) -> "Course":
+        """Load the configuration from where nbgrader does, but stop at an error in it."""
+        root = root.resolve()
+        if not (root / CONFIG).is_file():
+            raise ClementsError(
+                f"{root} is not a course folder: it has no {CONFIG}. Change to your course, or "
+                "make one with `clements init DIR`."
+            )
+        config = Config({"CourseDirectory": {"root": str(root)}})
+        for folder in (*reversed(jupyter_config_path()), root):
+            if os.access(path := Path(folder, CONFIG), os.R_OK):
+                try:
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+                except Exception as error:
+                    raise ClementsError(f"{path} fails: {error!r}. Correct it.") from None
+        return cls.of(CourseDirectory(config=config))
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def config(self) -> Config:
+        return self.directory.config
+
+    def _step(self, step: str, student: str, name: str) -> Path:
+        return Path(self.directory.format_path(step, student, name))
+
+    def authored(self, name: str) -> Path:
+        return self.root / "assignments" / name
+
+    def source(self, name: str) -> Path:
+        return self._step(self.directory.source_directory, ".", name)
+
+    def release(self, name: str) -> Path:
+        return self._step(self.directory.release_directory, ".", name)
+
+    def submitted(self, name: str, student: str) -> Path:
+        return self._step(self.directory.submitted_directory, student, name)
+
+    def autograded(self, name: str, student: str) -> Path:
+        return self._step(self.directory.autograded_directory, student, name)
+
+    def feedback(self, name: str, student: str) -> Path:
+        return self._step(self.directory.feedback_directory, student, name)
+
+    def submitters(self, name: str) -> list[str]:
+        """Students with a folder for this assignment under submitted/."""
+        pattern = self.submitted(name, "*")
+        depth = next(i for i, part in enumerate(pattern.parts) if "*" in part)
+        before, _, after = pattern.parts[depth].partition("*")
+        found = Path(*pattern.parts[:depth]).glob(str(Path(*pattern.parts[depth:])))
+        names = {path.parts[depth].removeprefix(before).removesuffix(after) for path in found}
+        return sorted(name for name in names if not name.startswith("."))
+
+    @contextlib.contextmanager
+    def gradebook(self) -> Iterator[Gradebook]:
+        """nbgrader's gradebook, waiting its turn when someone else is writing."""
+        url = self.directory.db_url
+        if url.startswith("sqlite") and "?" not in url:
+            url += "?timeout=120"
+        with Gradebook(url, self.directory.course_id) as book:
+            yield book
+
+    def write(self, path: Path, content: bytes) -> None:
+        """Replace a file in one step, with the rights that the course's staff need."""
+        self._make_folder(path.parent)
+        draft = path.with_name(f".draft-{secrets.token_hex(6)}.pyc")  # nbgrader ignores *.pyc.
+        try:
+            draft.write_bytes(content)
+            if self.directory.groupshared:
+                draft.chmod(0o664)
+            draft.replace(path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+    def _make_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            self._make_folder(folder.parent)
+            with contextlib.suppress(FileExistsError):
+                folder.mkdir()
+                if self.directory.groupshared:
+                    folder.chmod(0o2770)
+
+    def remove(self, folder: Path) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(folder)

@@ -1,0 +1,51 @@
+"""What a TA is told after a run."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+
+from clements.grading.run import Run
+from clements.grading.standings import Standing
+
+
+def printable(text: str) -> str:
+    """Students choose file names and error messages, and a terminal obeys control characters."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def score_text(standing: Standing) -> str:
+    if standing.attention:
+        return "needs attention"
+    return f"{standing.score:g}" + (
+        f" ({len(standing.awaiting)} to mark)" if standing.awaiting else ""
+    )
+
+
+def summary(name: str, run: Run) -> Iterator[str]:
+    attention = run.attention
+    for who in run.graded:
+        if repairs := run.after[who].repairs:
+            more = f" And {len(repairs) - 3} more." if len(repairs) > 3 else ""
+            yield printable(f"repaired {who}: {' '.join(repairs[:3])}{more}")
+    for who in run.changed:
+        yield printable(
+            f"changed {who}: {score_text(run.before[who])} -> {score_text(run.after[who])}"
+        )
+    if run.backup:
+        yield f"The gradebook as it was before is in {run.backup}."
+    fresh = len(set(run.graded) - set(attention))
+    same = len(run.students) - len(run.graded)
+    yield f"{name}: {fresh} graded, {same} unchanged, {len(attention)} need attention."
+    if scored := [run.after[who] for who in run.students if who not in attention]:
+        median = statistics.median(standing.score for standing in scored)
+        waiting = sum(len(standing.awaiting) for standing in scored)
+        to_mark = f", with {waiting} answers still to mark in formgrader" if waiting else ""
+        yield f"The median is {median:g} of {scored[0].points:g}{to_mark}."
+
+
+def attention_lines(run: Run) -> Iterator[str]:
+    by_cause = defaultdict(list)
+    for who, cause in run.attention.items():
+        by_cause[cause].append(who)
+    for cause, students in by_cause.items():
+        yield printable(f"needs attention {', '.join(students)}: {cause}")

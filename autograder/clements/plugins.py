@@ -1,0 +1,116 @@
+"""Everything by which nbgrader's own commands reach Clements."""
+
+import fnmatch
+import threading
+from pathlib import Path
+from typing import Any
+
+import nbgrader.apps.api
+import nbgrader.apps.autogradeapp
+from nbconvert.exporters import Exporter
+from nbgrader.converters import Autograde, NbGraderException
+from traitlets.config import Config
+
+from clements.course import Course, expose_scripts
+from clements.errors import ClementsError
+
+
+def configure(c: Config) -> None:
+    """Called by a course's nbgrader_config.py."""
+    expose_scripts()
+    # The one unsupported patch. Preprocessors, the supported hook, run after nbgrader has skipped
+    # renamed notebooks and copied the targets of symbolic links.
+    nbgrader.apps.autogradeapp.Autograde = nbgrader.apps.api.Autograde = ConfinedAutograde
+    c.GenerateFeedback.exporter_class = FeedbackExporter
+
+
+class ConfinedAutograde(Autograde):
+    def start(self) -> None:
+        try:
+            self._grade_all()
+        except (ClementsError, OSError) as error:
+            self.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+    def _grade_all(self) -> None:
+        from clements.grading.run import Options, grade_class
+        from clements.grading.summary import attention_lines, summary
+        from clements.term.late import apply_penalties
+
+        if self.config.Execute.get("enabled") is False:
+            raise ClementsError(
+                "--no-execute would grade outputs that students can forge. Omit it."
+            )
+        course, wanted = Course.of(self.coursedir), self.coursedir
+        excluded = wanted.student_id_exclude.split(",")
+        # Formgrader's server has threads, which a fork could deadlock.
+        options = Options(force=self.force, workers=1 if threading.active_count() > 1 else None)
+        failed = found = 0
+        with course.gradebook() as book:
+            names = fnmatch.filter([item.name for item in book.assignments], wanted.assignment_id)
+            for name in names or [wanted.assignment_id]:
+                students = [
+                    student
+                    for student in course.submitters(name)
+                    if student not in excluded
+                    and (
+                        student == wanted.student_id
+                        or fnmatch.fnmatchcase(student, wanted.student_id)
+                    )
+                ]
+                if names and not students:
+                    continue
+                strangers = (
+                    set(students) - {student.id for student in book.students}
+                    if not self.create_student
+                    else ()
+                )
+                if strangers:
+                    raise ClementsError(
+                        f"The gradebook has no student {min(strangers)}. Add them first."
+                    )
+                self._hook(self.pre_convert_hook, course, name, students)
+                run = grade_class(course, book, name, students, options)
+                apply_penalties(course, book, name, run.after)
+                self._hook(self.post_convert_hook, course, name, run.graded)
+                for line in summary(name, run):
+                    self.log.info("%s", line)
+                for line in attention_lines(run):
+                    self.log.error("%s", line)
+                failed, found = failed + len(run.attention), found + len(students)
+        if not found:
+            where = course.submitted(wanted.assignment_id, wanted.student_id)
+            raise ClementsError(f"Nothing was submitted in {where}. Run `nbgrader collect` first.")
+        if failed:
+            raise NbGraderException(f"{failed} need attention")
+
+    def _hook(self, hook: Any, course: Course, name: str, students: list[str]) -> None:
+        for student in students if hook else ():
+            notebooks = [str(path) for path in course.submitted(name, student).glob("*.ipynb")]
+            try:
+                hook(assignment=name, student=student, notebooks=notebooks)
+            except Exception:
+                self.log.exception("The hook %s failed", hook)
+
+
+class FeedbackExporter(Exporter):
+    """Our page for `nbgrader generate_feedback`, whose own would print the hidden tests."""
+
+    def _file_extension_default(self) -> str:
+        return ".html"
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
+        import json
+
+        from clements import feedback
+        from clements.grading.standings import standings
+        from clements.term.late import apply_penalties
+
+        course, names = Course.of(self.parent.coursedir), resources["nbgrader"]
+        name, student = names["assignment"], names["student"]
+        with course.gradebook() as book:
+            known = standings(book, name, student)
+            penalty = apply_penalties(course, book, name, known).get(student)
+        notebook = json.loads(Path(filename).read_bytes())
+        page = feedback.page(notebook, names["notebook"], known[student], penalty)
+        return page, resources | {"output_extension": ".html"}

@@ -1,0 +1,149 @@
+"""Split a cell into top-level statements, and note which names each one touches.
+
+This parses students' text, so it runs in the child. It executes nothing.
+"""
+
+import ast
+import hashlib
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+MAX_BROKEN_BLOCKS = 50
+WRAPPING_MAGIC = re.compile(r"\A(\s|#.*\n)*%%(time|timeit|capture|prun)\b.*")
+STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
+BINDS_ANY_NAME = re.compile(r"\bexec\(|\bglobals\(\)[.\[]")
+
+Kind = Literal["import", "definition", "stub", "broken", "other"]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For a broken statement, `source` is the syntax error. `binds` has "*" if unknowable."""
+
+    source: str
+    kind: Kind
+    binds: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
+    alters: list[str] = field(default_factory=list)
+    sets_globals: bool = False
+    body_digest: str = ""
+
+
+def parse_cell(source: str) -> list[Statement]:
+    source = WRAPPING_MAGIC.sub("", re.sub(r"\r\n?", "\n", source).lstrip("\ufeff"))
+    broken: list[Statement] = []
+    with warnings.catch_warnings(action="ignore"):
+        for attempt in range(MAX_BROKEN_BLOCKS):
+            try:
+                tree = ast.parse(source)
+            except (SyntaxError, ValueError) as error:
+                source = _drop_block(source, error, broken) if attempt else _plain_python(source)
+                continue
+            lines = source.encode().splitlines(keepends=True)
+            return broken + [_describe(node, _text(node, lines)) for node in tree.body]
+    return broken
+
+
+def _plain_python(source: str) -> str:
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    try:
+        return TransformerManager().transform_cell(source)
+    except Exception:  # IPython gives up on some text, in many ways.
+        return source
+
+
+def _drop_block(source: str, error: Exception, broken: list[Statement]) -> str:
+    """Remove the unindented line that the error falls under, with its indented block."""
+    lines = source.split("\n")
+    at = min(getattr(error, "lineno", None) or 1, len(lines)) - 1
+    if "expected an indented block" in str(error) and STARTS_BLOCK.match(lines[at]):
+        at = max(at - 1, 0)  # Python blames the line after the empty block.
+    starts = [i for i, line in enumerate(lines) if STARTS_BLOCK.match(line)]
+    first = max((i for i in starts if i <= at), default=0)
+    last = min((i for i in starts if i > at), default=len(lines))
+    if name := re.match(r"def\s+(\w+)", lines[first]):
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}: {lines[at].strip()}"
+        broken.append(Statement(cause, "broken", [name[1]]))
+    return "\n".join(lines[:first] + lines[last:])
+
+
+def _text(node: ast.stmt, lines: list[bytes]) -> str:
+    first = min([node.lineno, *(item.lineno for item in getattr(node, "decorator_list", ()))])
+    own = lines[first - 1 : node.end_lineno]
+    own[-1] = own[-1][: node.end_col_offset]
+    return b"".join(own)[node.col_offset :].decode()
+
+
+def _describe(node: ast.stmt, source: str) -> Statement:
+    try:
+        top = symtable.symtable(source, "<cell>", "exec")
+    except SyntaxError as error:
+        name = getattr(node, "name", None)
+        return Statement(f"SyntaxError: {error.msg}", "broken", [name] if name else [])
+    binds = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    reads = {s.get_name() for s in top.get_symbols() if s.is_referenced()}
+    inner = [symbol for symbol in _inner_symbols(top) if symbol.is_global()]
+    reads |= {symbol.get_name() for symbol in inner if symbol.is_referenced()}
+    assigned = {symbol.get_name() for symbol in inner if symbol.is_assigned()}
+
+    kind: Kind = "other"
+    digest = ""
+    match node:
+        case ast.Import() | ast.ImportFrom():
+            kind = "import"
+            binds |= {alias.name for alias in node.names} & {"*"}
+        case ast.FunctionDef():
+            body = [step for step in node.body if not _does_nothing(step)]
+            unfinished = all(_raises_not_implemented(step) for step in body)
+            kind = "stub" if unfinished else "definition"
+            digest = hashlib.sha256("".join(map(ast.dump, body)).encode()).hexdigest()
+        case ast.ClassDef() | ast.AsyncFunctionDef() | ast.Assign(value=ast.Lambda()):
+            kind = "definition"
+        case _:
+            binds |= {"*"} if BINDS_ANY_NAME.search(source) else set()
+            nested = {item.name for item in ast.walk(node) if isinstance(item, ast.FunctionDef)}
+            kind = "definition" if nested & binds else "other"
+    alters = assigned | set(_altered(node) if kind == "other" else ())
+    return Statement(
+        source, kind, sorted(binds), sorted(reads), sorted(alters), bool(assigned), digest
+    )
+
+
+def _inner_symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    for inner in table.get_children():
+        yield from inner.get_symbols()
+        yield from _inner_symbols(inner)
+
+
+def _altered(node: ast.stmt) -> Iterator[str]:
+    """Names whose value may change in place: `table[0] = 1`, `table.append(1)`, `prepare()`."""
+    for item in ast.walk(node):
+        target: ast.expr
+        match item:
+            case ast.Expr(value=ast.Call(func=target)):
+                pass
+            case ast.Attribute() | ast.Subscript() if not isinstance(item.ctx, ast.Load):
+                target = item
+            case _:
+                continue
+        if isinstance(target, ast.Name):
+            yield f"{target.id}()"
+            continue
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        if isinstance(target, ast.Name):
+            yield target.id
+
+
+def _does_nothing(step: ast.stmt) -> bool:
+    constant = isinstance(step, ast.Expr) and isinstance(step.value, ast.Constant)
+    return constant or isinstance(step, ast.Pass)
+
+
+def _raises_not_implemented(step: ast.stmt) -> bool:
+    return isinstance(step, ast.Raise) and "NotImplementedError" in ast.dump(step)

@@ -1,0 +1,1 @@
+"""One submission's way: read, repair, judge, and write the autograded notebook."""

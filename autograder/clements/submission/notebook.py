@@ -1,0 +1,77 @@
+"""Read a student's notebook, relying on as little of the format as possible."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from clements.errors import NeedsAttention
+from clements_student.values import Json
+
+MAX_CELLS = 2000
+DEFINES = re.compile(r"^(?:def|class) +(\w+)", re.M)
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`outputs` and `attachments` are as they were found, and still to be sanitized."""
+
+    kind: str
+    source: str
+    grade_id: str = ""
+    ids: tuple[str, ...] = ()
+    outputs: Json = field(default_factory=list)
+    attachments: Json = field(default_factory=dict)
+
+
+def text(value: Any) -> str:
+    """A notebook's string or list of lines, as text that can be written as UTF-8."""
+    if isinstance(value, list):
+        value = "".join(line for line in value if isinstance(line, str))
+    if not isinstance(value, str):
+        return ""
+    value = value.replace("\r\n", "\n")
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def parse(name: str, content: bytes) -> list[Cell]:
+    try:
+        notebook = json.loads(content, strict=False)
+    except (ValueError, RecursionError):
+        raise NeedsAttention(f"{name!r} {_what_it_is(content)}. Ask for it again.") from None
+    cells = _field(notebook, "cells")
+    if not isinstance(cells, list):
+        raise NeedsAttention(f"{name!r} is not a notebook of format 4. Ask for it again.")
+    if len(cells) > MAX_CELLS:
+        raise NeedsAttention(f"{name!r} has over {MAX_CELLS} cells. Have the spare ones deleted.")
+    return [_cell(cell) for cell in cells if isinstance(cell, dict)]
+
+
+def _field(value: Json, *path: str) -> Json:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _cell(cell: Json) -> Cell:
+    return Cell(
+        "code" if cell.get("cell_type") == "code" else "markdown",
+        text(cell.get("source")),
+        text(_field(cell, "metadata", "nbgrader", "grade_id")),
+        (text(cell.get("id")), text(_field(cell, "metadata", "id"))),
+        cell.get("outputs"),
+        cell.get("attachments"),
+    )
+
+
+def _what_it_is(content: bytes) -> str:
+    start = content[:1000].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if not start:
+        return "is empty"
+    if b"\n<<<<<<< " in b"\n" + content:
+        return "holds git conflict markers"
+    if start.startswith(b"%PDF"):
+        return "is a PDF, not a notebook"
+    if start.startswith(b"<"):
+        return "is a web page, not a notebook"
+    return "is cut short or damaged" if start.startswith(b"{") else "is not a notebook"

@@ -1,0 +1,176 @@
+"""Put a student's cells back into the frame of the released notebook.
+
+The frame, with its points and tests, is always the instructor's. Every cell of the student's own
+is kept, as an answer or as scratch work beside the cell it followed.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from clements.submission.master import marks
+from clements.submission.notebook import DEFINES, Cell
+from clements_student.values import Json
+
+START = -1
+OPENING = 25  # Prose that begins alike for this many characters is taken for the same cell.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A released cell, the student's cell in its place, or both."""
+
+    original: Json | None
+    own: Cell | None
+
+    @property
+    def source(self) -> str:
+        if self.original is None or (self.own and not _locked(self.original)):
+            assert self.own
+            return self.own.source
+        return self.original["source"]
+
+    @property
+    def kind(self) -> str:
+        return self.original["cell_type"] if self.original else self.own.kind if self.own else ""
+
+    @property
+    def untouched(self) -> bool:
+        return bool(self.original) and _same(self.source, self.original)
+
+
+@dataclass(frozen=True)
+class Repaired:
+    """`code` is in the student's own order. `stray_prose` may be an answer in the wrong place."""
+
+    slots: list[Slot]
+    code: list[str]
+    repairs: list[str]
+    stray_prose: bool
+
+
+def _locked(original: Json) -> bool:
+    flags = marks(original)
+    return not flags.get("solution") and any(map(flags.get, ("locked", "grade", "task")))
+
+
+def _same(source: str, original: Json) -> bool:
+    return source.strip() == original["source"].strip()
+
+
+def _identify(cells: list[Cell], originals: list[Json]) -> dict[Cell, int]:
+    """Which released cell each of the student's cells is, by the surest sign that it still has."""
+    by_grade_id = {
+        marks(c)["grade_id"]: i for i, c in enumerate(originals) if "grade_id" in marks(c)
+    }
+    by_id = {cell["id"]: i for i, cell in enumerate(originals) if cell.get("id")}
+    by_text, by_opening = defaultdict(list), defaultdict(list)
+    for index, original in enumerate(originals):
+        by_text[original["source"].strip()].append(index)
+        if original["cell_type"] == "markdown" and not marks(original).get("solution"):
+            by_opening[original["source"].strip()[:OPENING]].append(index)
+    all_ids = [cell.ids[0] for cell in cells]
+    ids_are_sound = len(set(all_ids)) > len(all_ids) / 2
+
+    places, last = {}, START
+    for cell in cells:
+        source = cell.source.strip()
+        twins = by_text.get(source, []) if source else []
+        found = by_grade_id.get(cell.grade_id)
+        if found is None and len(twins) != 1 and ids_are_sound:
+            found = next((by_id[name] for name in cell.ids if name in by_id), None)
+        if found is None and cell.kind == "markdown":
+            twins = twins or by_opening.get(source[:OPENING], [])
+        if found is None and twins:
+            found = next((index for index in twins if index > last), twins[-1])
+        if found is not None:
+            places[cell] = last = found
+    return places
+
+
+def repair(cells: list[Cell], master: Json) -> Repaired:
+    originals = master["cells"]
+    places = _identify(cells, originals)
+    found: dict[int, list[Cell]] = defaultdict(list)
+    following: dict[int, list[Cell]] = defaultdict(list)
+    last = START
+    for cell in cells:
+        if cell in places:
+            last = places[cell]
+            found[last].append(cell)
+        elif cell.source.strip():
+            following[last].append(cell)
+
+    repairs = []
+    if any(marks(originals[i]) and not cell.grade_id for cell, i in places.items()):
+        repairs.append("Recognized cells that had lost their nbgrader metadata.")
+    if list(places.values()) != sorted(places.values()):
+        repairs.append("Put cells back in order.")
+
+    frame: list[list[Slot]] = []
+    for index, original in enumerate(originals):
+        name, copies = marks(original).get("grade_id"), found.get(index, [])
+        edited = [
+            cell for cell in copies if cell.source.strip() and not _same(cell.source, original)
+        ]
+        if name and len(copies) > 1:
+            repairs.append(f"Cell {name} was duplicated.")
+        if _locked(original):
+            if edited or not copies:
+                repairs.append(
+                    f"Restored cell {name}, which was {'changed' if edited else 'missing'}."
+                )
+            frame.append([*(Slot(None, cell) for cell in edited), Slot(original, None)])
+            continue
+        if marks(original).get("solution") and not edited:
+            near = next((i for i in range(index, START, -1) if i in found), START)
+            if edited := _take_answer(original, following, near, bool(copies)):
+                repairs.append(f"Found the answer to {name} in another cell.")
+        if marks(original).get("solution") and original["cell_type"] == "markdown" and edited:
+            edited = [_joined(edited)]
+        own = (edited or copies or [None])[-1]
+        frame.append([*(Slot(None, cell) for cell in edited[:-1]), Slot(original, own)])
+
+    slots = [Slot(None, cell) for cell in following[START]]
+    for index, group in enumerate(frame):
+        slots += group + [Slot(None, cell) for cell in following[index]]
+    as_code = {slot.own for slot in slots if slot.kind == "code"}
+    stray = any(
+        slot.kind == "markdown" and slot.own and len(slot.source) > _own_length(slot.original)
+        for slot in slots
+        if not (slot.original and marks(slot.original).get("solution"))
+    )
+    code = [cell.source for cell in cells if cell.kind == "code" or cell in as_code]
+    return Repaired(slots, code, repairs, stray)
+
+
+def _own_length(original: Json | None) -> int:
+    return len(original["source"]) + 3 if original else 0
+
+
+def _take_answer(
+    original: Json, following: dict[int, list[Cell]], near: int, stub_is_there: bool
+) -> list[Cell]:
+    """Remove from the scratch cells, and return, what answers a missing or untouched cell."""
+    if original["cell_type"] == "markdown":
+        taken = [cell for cell in following[near] if cell.kind == "markdown" or _is_comment(cell)]
+    elif asked := set(DEFINES.findall(original["source"])):
+        scratch = (cell for cells in following.values() for cell in cells if cell.kind == "code")
+        taken = [cell for cell in scratch if asked & set(DEFINES.findall(cell.source))][-1:]
+    else:
+        nearby = [cell for cell in following[near] if cell.kind == "code"]
+        taken = nearby if not stub_is_there or marks(original).get("grade") else []
+    for cells in following.values():
+        cells[:] = [cell for cell in cells if cell not in taken]
+    return taken
+
+
+def _is_comment(cell: Cell) -> bool:
+    return not re.search(r"^[ \t]*[^#\s]", cell.source, re.M)
+
+
+def _joined(cells: list[Cell]) -> Cell:
+    texts = dict.fromkeys(cell.source for cell in cells)
+    pictures = [cell.attachments for cell in cells if isinstance(cell.attachments, dict)]
+    attachments = {name: item for group in pictures for name, item in group.items()}
+    return replace(cells[-1], source="\n\n".join(texts), attachments=attachments)

@@ -1,0 +1,1 @@
+"""Around grading: the roster, deadlines, exported grades and the class report."""

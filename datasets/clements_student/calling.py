@@ -1,0 +1,91 @@
+"""Call a student's function, and see what it relies on. This runs beside the student's code."""
+
+import dis
+import random
+import traceback
+import types
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from clements_student.values import Json, NotData, decode, encode
+
+ANSWERING_LIBRARIES = {"sklearn": "scikit-learn", "scipy": "SciPy"}
+
+
+def invoke(function: Callable[..., Any], call: Json, driver: Json = None) -> Json:
+    """Call `function` on fresh arguments, in a state that no earlier code has shaped."""
+    args = decode(call)
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            result = decode(driver)(function, *args) if driver else function(*args)
+    except (Exception, SystemExit) as error:
+        return {"error": _message(error), "line": _failing_line(error, function)}
+    try:
+        value = encode(result)
+    except NotData as error:
+        value = {"opaque": str(error)}
+    return {
+        "value": value,
+        "modified": any(_changed(now, before) for now, before in zip(args, call, strict=True)),
+        "rngs": [encode(arg) for arg in args if isinstance(arg, np.random.Generator)],
+    }
+
+
+def _changed(now: Any, before: Json) -> bool:
+    try:
+        return isinstance(now, np.ndarray | list | dict) and encode(now) != before
+    except NotData:
+        return True
+
+
+def _message(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip()[:300]
+
+
+def _failing_line(error: BaseException, function: Callable[..., Any]) -> str:
+    notebook = getattr(function, "__globals__", None)
+    frames = [at for at in traceback.walk_tb(error.__traceback__) if at[0].f_globals is notebook]
+    return (traceback.StackSummary.extract(frames[-1:])[0].line or "")[:200] if frames else ""
+
+
+def cautions(function: Callable[..., Any]) -> list[str]:
+    """Name what may work in the notebook yet fail on the grader's inputs."""
+    namespace = getattr(function, "__globals__", {})
+    found: dict[str, None] = {}
+    for operation, name in _outside_names(getattr(function, "__code__", None), namespace, set()):
+        value = namespace.get(name)
+        if operation == "IMPORT_NAME":
+            origin = name
+        elif isinstance(value, types.ModuleType):
+            origin = value.__name__
+        else:
+            origin = getattr(value, "__module__", None) or ""
+        if isinstance(value, np.ufunc) and not hasattr(np, value.__name__):
+            origin = origin or "scipy"  # SciPy's special functions do not record their module.
+        if library := ANSWERING_LIBRARIES.get(str(origin).partition(".")[0]):
+            found[f"It uses {library}, which the grader does not offer. Use NumPy alone."] = None
+        elif operation == "LOAD_GLOBAL" and isinstance(value, np.ndarray):
+            found[f"It reads the notebook's variable `{name}`. Did you mean an argument?"] = None
+    return list(found)
+
+
+def _outside_names(
+    code: Any, namespace: dict[str, Any], seen: set[types.CodeType]
+) -> Iterator[tuple[str, str]]:
+    """Globals and imports of some code, and of the notebook's functions that it calls."""
+    if not isinstance(code, types.CodeType) or code in seen:
+        return
+    seen.add(code)
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "IMPORT_NAME"):
+            yield step.opname, step.argval
+            helper: Any = namespace.get(step.argval)
+            if isinstance(helper, types.FunctionType) and helper.__globals__ is namespace:
+                yield from _outside_names(helper.__code__, namespace, seen)
+    for constant in code.co_consts:
+        yield from _outside_names(constant, namespace, seen)

@@ -1,0 +1,128 @@
+"""Say how a result differs from the expected one: in type, then shape, then values."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clements_student.values import show
+
+NUMBER = bool | int | float | np.number | np.bool_
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`kind` is a fixed sentence. `detail` may quote the result."""
+
+    kind: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 1e-6
+    atol: float = 1e-8
+
+    def accepts(self, expected: np.ndarray, actual: np.ndarray) -> bool:
+        if (expected == actual).all():
+            return True
+        with np.errstate(all="ignore"):
+            near = np.abs(actual - expected) <= self.atol + self.rtol * np.abs(expected)
+        same = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
+        return bool((same | (near & np.isfinite(expected))).all())
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    """The value as a float array, unless it is ragged or holds anything but numbers."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.tolist()
+    if not isinstance(value, NUMBER | np.ndarray | list | tuple) or _holds_text(value):
+        return None
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return array.astype(float) if array.dtype.kind in "biuf" else None
+
+
+def _holds_text(value: Any) -> bool:
+    # NumPy would widen every item of a list to the length of its longest string.
+    if isinstance(value, list | tuple):
+        return any(map(_holds_text, value))
+    return isinstance(value, str)
+
+
+def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -> Difference | None:
+    """Compare plain data. The expected value decides which forms are as good as its own."""
+    subject = f"In {at}: " if at else ""
+
+    def wrong_type(wanted: str) -> Difference:
+        if actual is None and not at:
+            return Difference("It returned nothing. Is a `return` missing?")
+        return Difference(
+            "The result has the wrong type.", f"{subject}expected {wanted}, not {show(actual, 80)}."
+        )
+
+    wrong_value = Difference("The result is wrong.", at and f"It differs in {at}.")
+    if isinstance(expected, np.ndarray) and expected.dtype.kind not in "biuf":
+        expected = expected.tolist()
+    if isinstance(expected, set):
+        same = isinstance(actual, set) and expected == actual
+        return None if same else wrong_value
+    if expected is None or isinstance(expected, str):
+        return None if type(actual) is type(expected) and actual == expected else wrong_value
+    if isinstance(expected, NUMBER | np.ndarray):
+        numbers = as_numbers(actual)
+        if numbers is None:
+            return wrong_type("an array of numbers" if np.ndim(expected) else "a number")
+        wanted = np.asarray(expected, dtype=float)
+        if shape := _shape_difference(wanted.shape, numbers.shape, subject):
+            return shape
+        numbers = numbers.reshape(wanted.shape)
+        if tolerance.accepts(wanted, numbers):
+            return None
+        if (np.isfinite(wanted) & ~np.isfinite(numbers)).any():
+            return Difference(
+                "The result holds NaN or infinity. Look for an overflow, a division by zero, "
+                "or a logarithm or root of something that has none.",
+                wrong_value.detail,
+            )
+        return wrong_value
+
+    if isinstance(expected, dict):
+        if not isinstance(actual, dict):
+            return wrong_type("a dict")
+        if expected.keys() != actual.keys():
+            return Difference(
+                "The result has the wrong keys.", f"{subject}expected keys {show(list(expected))}."
+            )
+        pairs = [(repr(key), expected[key], actual[key]) for key in expected]
+    else:
+        if not (isinstance(actual, list | tuple | np.ndarray) and _has_length(actual)):
+            return wrong_type(f"a {type(expected).__name__} of {len(expected)} items")
+        if len(actual) != len(expected):
+            return Difference(
+                "The result has the wrong number of items.",
+                f"{subject}expected {len(expected)}, not {len(actual)}.",
+            )
+        items = actual.tolist() if isinstance(actual, np.ndarray) else actual
+        pairs = [(f"item {i}", expected[i], items[i]) for i in range(len(expected))]
+    for place, wanted, got in pairs:
+        if found := difference(wanted, got, tolerance, f"{place} of {at}" if at else place):
+            return found
+    return None
+
+
+def _has_length(value: Any) -> bool:
+    return not isinstance(value, np.ndarray) or value.ndim > 0
+
+
+def _shape_difference(
+    wanted: tuple[int, ...], got: tuple[int, ...], subject: str
+) -> Difference | None:
+    if wanted == got or (0 in wanted and 0 in got):
+        return None
+    if len(wanted) <= 1 and [n for n in got if n != 1] == [n for n in wanted if n != 1]:
+        return None
+    kind = "is transposed" if got == wanted[::-1] else "has the wrong shape"
+    return Difference(f"The result {kind}.", f"{subject}expected shape {wanted}, not {got}.")

@@ -1,0 +1,191 @@
+"""Values as JSON, the only form in which they pass between a student's code and a check.
+
+Whatever is not plain data arrives as an `Opaque` description, so no object of a student's
+making ever takes part in a comparison.
+"""
+
+import base64
+import functools
+import numbers
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Json = Any
+
+MAX_BYTES = 1_000_000
+BYTES_PER_ITEM = 10
+
+
+@dataclass(frozen=True)
+class Opaque:
+    description: str
+
+    def __repr__(self) -> str:
+        return f"<{self.description}>"
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """A function of an assignment's author, with all the source that it needs."""
+
+    name: str
+    source: str
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return _define(self)(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@functools.cache
+def _define(fixture: Fixture) -> Callable[..., Any]:
+    namespace: dict[str, Any] = {}
+    exec(compile(fixture.source, f"<{fixture.name}>", "exec"), namespace)
+    return namespace[fixture.name]
+
+
+class NotData(ValueError):
+    """A value has no faithful JSON form, or some JSON is the form of no value."""
+
+
+def _describe(value: Any) -> Json:
+    return {"opaque": f"{type(value).__name__} object"}
+
+
+def encode(value: Any, other: Callable[[Any], Json] = _describe) -> Json:
+    """Return `value` as JSON data. `other` encodes what is not plain data."""
+    room = MAX_BYTES
+
+    def spend(size: int) -> None:
+        nonlocal room
+        room -= size
+        if room < 0:
+            raise NotData("far too large to be the answer")
+
+    def array(item: np.ndarray, tag: str) -> Json:
+        if item.dtype.kind not in "biuf":
+            spend(item.size)
+            return {"objects": walk(item.tolist())} if tag == "array" else walk(item.item())
+        spend(item.nbytes)
+        return {tag: [item.dtype.str, list(item.shape), base64.b64encode(item.tobytes()).decode()]}
+
+    def walk(item: Any) -> Json:
+        spend(BYTES_PER_ITEM)
+        match item:
+            case None | bool():
+                return item
+            case np.ndarray():
+                return array(np.asarray(item), "array")
+            case np.bool_() | np.integer() | np.floating():
+                return array(np.asarray(item), "scalar")
+            case str():
+                spend(len(item))
+                return str(item)
+            case int() if item.bit_length() < 1000:
+                return int(item)
+            case numbers.Real():
+                return float(item)
+            case list() | range():
+                return [walk(part) for part in item]
+            case tuple():
+                return {"tuple": [walk(part) for part in item]}
+            case set() | frozenset():
+                return {"set": [walk(part) for part in item]}
+            case dict():
+                return {"dict": [[walk(key), walk(part)] for key, part in item.items()]}
+            case np.random.Generator() if isinstance(item.bit_generator, np.random.PCG64):
+                return {"rng": item.bit_generator.state}
+            case Fixture():
+                return {"fixture": [item.name, item.source]}
+            case functools.partial():
+                return {"partial": [walk(item.func), walk(item.args), walk(item.keywords)]}
+        return other(item)
+
+    try:
+        return walk(value)
+    except (NotData, RecursionError, OverflowError):
+        raise NotData(f"{type(value).__name__} far too large to be the answer") from None
+
+
+def decode(data: Json, fixtures: Container[Fixture] | None = None) -> Any:
+    """Rebuild a value. Data from a student may name only the given `fixtures`."""
+
+    def walk(item: Json) -> Any:
+        match item:
+            case None | bool() | int() | float() | str():
+                return item
+            case list():
+                return [walk(part) for part in item]
+            case {"array": [str(dtype), list(shape), str(text)]} if dtype[1:2] in ("b", *"iuf"):
+                flat = np.frombuffer(base64.b64decode(text), np.dtype(dtype[:4]))
+                return flat.reshape(shape).copy()
+            case {"scalar": body}:
+                return walk({"array": body})[()]
+            case {"objects": body}:
+                parts = walk(body)
+                table = np.array(parts, dtype=object)
+                texts = all(isinstance(part, str) and len(part) < 100 for part in table.flat)
+                return table.astype(str) if texts else table
+            case {"tuple": list(parts)}:
+                return tuple(walk(parts))
+            case {"set": list(parts)}:
+                return set(walk(parts))
+            case {"dict": list(pairs)}:
+                return dict(walk(pairs))
+            case {"opaque": str(description)}:
+                return Opaque(description[:100])
+            case {"rng": state}:
+                rng = np.random.default_rng(0)
+                rng.bit_generator.state = state
+                return rng
+            case {"fixture": [str(name), str(source)]}:
+                if fixtures is None or Fixture(name, source) in fixtures:
+                    return Fixture(name, source)
+            case {"partial": [function, args, keywords]}:
+                return functools.partial(walk(function), *walk(args), **walk(keywords))
+        raise NotData("not the form of any value")
+
+    try:
+        return walk(data)
+    except Exception as error:
+        raise NotData(type(error).__name__) from None
+
+
+def show(value: Any, width: int = 600) -> str:
+    """Write a value as a student would type it."""
+
+    def walk(item: Any, depth: int) -> str:
+        if depth > 8:
+            return "..."
+        match item:
+            case np.ndarray() if item.size > 200 or item.size == 0:
+                return f"<array of shape {item.shape}>"
+            case np.ndarray():
+                usual = item.dtype in (float, int, bool) or item.dtype.kind not in "iuf"
+                dtype = "" if usual else f", dtype=np.{item.dtype}"
+                return f"np.array({walk(item.tolist(), depth + 1)}{dtype})"
+            case np.generic():
+                return walk(item.item(), depth + 1)
+            case float():
+                return repr(float(f"{item:.9g}"))
+            case list() | tuple():
+                inside = ", ".join(walk(part, depth + 1) for part in item[:200])
+                comma = "," if len(item) == 1 else ""
+                return f"[{inside}]" if isinstance(item, list) else f"({inside}{comma})"
+            case dict():
+                pairs = (f"{walk(k, depth + 1)}: {walk(v, depth + 1)}" for k, v in item.items())
+                return "{" + ", ".join(pairs) + "}"
+            case np.random.Generator():
+                return "rng"
+            case functools.partial():
+                parts = [walk(part, depth + 1) for part in (item.func, *item.args)]
+                parts += [f"{key}={walk(v, depth + 1)}" for key, v in item.keywords.items()]
+                return f"partial({', '.join(parts)})"
+        return repr(item)
+
+    text = walk(value, 0)
+    return text if len(text) <= width else text[:width] + " ..."
