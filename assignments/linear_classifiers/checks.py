@@ -260,13 +260,13 @@ def ordinary(rng):
     examples=[call(np.array([[1.0, 0.0], [2.0, 0.0], [3.0, 0.0]]), np.array([-1, 1, 1]))],
 )
 def redundant_columns(rng):
-    """A blank, repeated or constant column. Only the scores on X are compared."""
+    """Blank, repeated and constant columns. Only the scores on X are compared."""
     X, t = labeled_rows(rng, 10, 2)
     yield call(np.insert(X, 1, 0.0, axis=1), t)
     X, t = labeled_rows(rng, 8, 2)
-    yield call(X[:, [0, 1, 0]], t)
+    yield call(np.insert(X[:, [0, 1, 0]], 2, 0.0, axis=1), t)
     X, t = labeled_rows(rng, 11, 3)
-    yield call(np.insert(X, 0, 2.0, axis=1), t)
+    yield call(np.insert(X, [0, 2], [2.0, 0.0], axis=1), t)
 
 
 @fit_least_squares.mistake

@@ -242,7 +242,7 @@ def by_log_odds(X, w, b, threshold=0.5):
 
 @predict.also_right
 def float_labels(X, w, b, threshold=0.5):
-    return [1.0 if p >= threshold else 0.0 for p in ref.probabilities(X, w, b)]
+    return [1.0 if p >= threshold else 0.0 for p in np.ravel(ref.probabilities(X, w, b))]
 
 
 # The tolerance lets a small epsilon inside the logarithm cost the stability part alone.
@@ -257,8 +257,14 @@ def ordinary(rng):
         yield call(X, labels(rng, n), w, b)
 
 
+def unless_capped(loss, *arguments):
+    """Every usual epsilon caps these losses below 20, so all such results count as one."""
+    return "a loss under 20" if 0 <= np.asarray(loss).item() < 20 else loss
+
+
 @negative_log_likelihood.part(
     points=1,
+    view=unless_capped,
     examples=[
         call(np.array([[1.0], [-1.0]]), np.array([0, 0]), np.array([100.0]), 0.0),
         call(np.array([[1.0], [1.0]]), np.array([0, 1]), np.array([1000.0]), 0.0),

@@ -113,7 +113,8 @@ def in_two_steps(variance, n):
     return np.reciprocal(variance) / n
 
 
-map_objective = Exercise(ref.map_objective, rtol=1e-5)
+# The tolerance lets a small epsilon inside the logarithm cost the stability part alone.
+map_objective = Exercise(ref.map_objective, rtol=1e-4)
 
 
 @map_objective.part(points=1, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.0)])
@@ -130,8 +131,15 @@ def ordinary(rng):
         yield call(*problem(rng, n, d), rng.uniform(0.2, 0.8))
 
 
+def unless_capped(value, *arguments):
+    """Every usual epsilon caps these losses below 20, so all such results count as one."""
+    return "a loss under 20" if 0 <= np.asarray(value).item() < 20 else value
+
+
 @map_objective.part(
-    points=1, examples=[call(np.ones((2, 1)), np.array([0, 1]), np.array([1000.0]), 0.0, 0.0)]
+    points=1,
+    view=unless_capped,
+    examples=[call(np.ones((2, 1)), np.array([0, 1]), np.array([1000.0]), 0.0, 0.0)],
 )
 def stability(rng):
     """Scores in the thousands, with lam = 0."""
@@ -188,6 +196,14 @@ def exponential_overflows(X, y, w, b, lam):
     logarithm comes next. Which NumPy function takes both steps at once?"""
     z = X @ w + b
     return np.mean(np.log(1 + np.exp(z)) - y * z) + lam / 2 * (w @ w)
+
+
+@map_objective.mistake
+def clipped(X, y, w, b, lam):
+    """The cost of a confidently wrong row is capped, as it is by clipping or a small epsilon.
+    It should keep growing with the score. Can you avoid forming the probability?"""
+    p = np.clip(1 / (1 + np.exp(-(X @ w + b))), 1e-15, 1 - 1e-15)
+    return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p)) + lam / 2 * (w @ w)
 
 
 @map_objective.also_right
@@ -274,13 +290,13 @@ def fits(rng, step_counts):
         yield call(*problem(rng, n, d), rng.uniform(0.1, 0.2), rng.uniform(0.2, 0.4), steps)
 
 
-@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.5, 1)])
+@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.25, 1)])
 def one_step(rng):
     """A single step from a given start."""
     yield from fits(rng, (1, 1, 1))
 
 
-@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.5, 3)])
+@fit_l2.part(points=2, examples=[call(ROWS, LABELS, WEIGHTS, 1.0, 0.2, 0.25, 3)])
 def several_steps(rng):
     """Each step starts where the last one ended."""
     yield from fits(rng, (2, 4, 7))
