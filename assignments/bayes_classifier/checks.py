@@ -366,7 +366,7 @@ predict = Exercise(ref.predict)
 
 
 def contested(rng, priors):
-    """Log-likelihoods for which each class wins narrowly, and the commonest despite its data."""
+    """Log-likelihoods for which each class wins some row narrowly, once its prior is counted."""
     k = len(priors)
     winners = rng.permutation([*range(k), *rng.integers(k, size=4)])
     joint = rng.uniform(-0.05, 0, size=(len(winners), k)) + 0.15 * np.eye(k)[winners]
@@ -432,7 +432,7 @@ def tie_goes_to_the_largest(log_likelihoods, priors, classes):
 
 @predict.also_right
 def from_the_posteriors(log_likelihoods, priors, classes):
-    rows = ref.log_posteriors(log_likelihoods, priors).tolist()
+    rows = [list(row) for row in ref.log_posteriors(log_likelihoods, priors)]
     return [float(classes[row.index(max(row))]) for row in rows]
 
 

@@ -155,7 +155,7 @@ count_purity = Exercise(ref.count_purity)
 def leaves_of_all_kinds(rng):
     """One leaf or several, with either class in the majority, or empty."""
     for size in (1, 2, 3, 4):
-        counts = [np.sort(uneven_counts(rng, 2))[:: (-1) ** i] for i in range(size)]
+        counts = [np.sort(uneven_counts(rng, 2))[:: (-1) ** (i + 1)] for i in range(size)]
         leaves = [labels_with_counts(rng, [0, 1], pair) for pair in counts]
         yield call([*leaves, np.array([], dtype=int)] if size == 3 else leaves)
 
@@ -198,7 +198,7 @@ def many_class_nodes(rng):
     yield call(labels_with_counts(rng, [0, 1, 2], uneven_counts(rng, 3)))
     yield call(labels_with_counts(rng, [0, 2, rng.integers(3, 9)], uneven_counts(rng, 3)))
     yield call(labels_with_counts(rng, scattered_labels(rng, 5), uneven_counts(rng, 5)))
-    yield call(np.full(rng.integers(1, 9), rng.integers(1, 9)))
+    yield call(np.full(rng.integers(1, 9), rng.integers(2, 30)))
 
 
 TWO_CLASSES = [call(np.array([0, 1])), call(np.array([0, 0, 1]))]
@@ -234,6 +234,12 @@ def classes_0_and_1_only(y):
 def purity_for_impurity(y):
     """This is the chance that two rows have the same label. What should a pure node score?"""
     return np.sum(shares_of(y) ** 2)
+
+
+@gini.mistake
+def negative_labels_refused(y):
+    """Your code fails on a negative label. Can you count without using labels as positions?"""
+    return 1 - np.sum((np.bincount(y) / len(y)) ** 2)
 
 
 @gini.mistake
@@ -429,7 +435,7 @@ def one_best_split(rng):
     points=1,
     examples=[
         call(
-            np.array([[1.0], [2.0], [2.0], [3.0], [4.0]]), np.array([0, 0, 1, 1, 1]), root_impurity
+            np.array([[1.0], [1.0], [2.0], [2.0], [3.0]]), np.array([0, 0, 0, 1, 1]), root_impurity
         ),
         call(np.array([[1.0, 5.0], [1.0, 5.0]]), np.array([0, 1]), minority_share),
         call(np.array([[1.0], [1.0], [2.0], [2.0]]), np.array([0, 1, 0, 1]), minority_share),
