@@ -254,13 +254,13 @@ def pairs_that_differ(y):
 
 
 @entropy.part(points=2, examples=TWO_CLASSES)
-def two_classes(rng):  # noqa: F811
+def two_classes(rng):
     """Labels 0 and 1, both present."""
     yield from two_class_nodes(rng)
 
 
 @entropy.part(points=1, examples=ANY_CLASSES)
-def any_classes(rng):  # noqa: F811
+def any_classes(rng):
     """One class or many, with any integers as labels."""
     yield from many_class_nodes(rng)
 
