@@ -1,0 +1,135 @@
+"""Run the real commands, and hand in notebooks, on the starter assignment of `clements new`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from clements.course import Course
+from clements.grading.standings import standings
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+NAME = "perceptron"
+POINTS = {"centered": 3, "margins": 2, "error_rate": 3}  # And 2 for "question-negative".
+FULL = sum(POINTS.values())
+RIGHT = {
+    "centered": "def centered(X):\n    return X - np.mean(X, axis=0)",
+    "margins": "def margins(X, y, w):\n    return np.dot(X, w) * y",
+    "error_rate": "def error_rate(X, y, w):\n    return (margins(X, y, w) <= 0).sum() / len(y)",
+    "question-negative": "It is on the wrong side.",
+}
+
+
+def run(program, *args, cwd, check=True, env=None):
+    done = subprocess.run(
+        [BIN / program, *map(str, args)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+    )
+    assert "Traceback" not in done.stdout, done.stdout
+    assert (done.returncode == 0) == check, done.stdout
+    return done.stdout
+
+
+def clements(course, *args, check=True):
+    """With `check=False`, the command must fail."""
+    return run("clements", *args, cwd=course, check=check)
+
+
+def nbgrader(course, *args, check=True):
+    return run("nbgrader", *args, cwd=course, check=check)
+
+
+def copy_course(source, target):
+    return Path(shutil.copytree(source, target, symlinks=True))
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def cell_named(notebook, grade_id):
+    cells = notebook["cells"]
+    return next(c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == grade_id)
+
+
+def code(source):
+    source = textwrap.dedent(source).strip("\n")
+    return {"cell_type": "code", "metadata": {}, "source": source, "outputs": []}
+
+
+def prose(source):
+    return {"cell_type": "markdown", "metadata": {}, "source": source}
+
+
+def answered(course, answers=RIGHT, name=NAME):
+    """The released notebook, with cells replaced by grade id."""
+    notebook = json.loads((course / "release" / name / f"{name}.ipynb").read_text())
+    for cell in notebook["cells"]:
+        cell["source"] = "".join(cell["source"])
+    for grade_id, source in answers.items():
+        cell_named(notebook, grade_id)["source"] = textwrap.dedent(source).strip("\n")
+    return notebook
+
+
+def submit(course, student, notebook, timestamp="2027-01-01 12:00:00.000000 UTC", name=NAME):
+    """Hand in a notebook, or a dict of file names and contents."""
+    folder = course / "submitted" / student / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    files = {f"{name}.ipynb": notebook} if "cells" in notebook else notebook
+    for filename, content in ({"timestamp.txt": timestamp} | files).items():
+        path = folder / filename
+        path.parent.mkdir(exist_ok=True)
+        if isinstance(content, Path):
+            path.symlink_to(content)
+        else:
+            content = json.dumps(content) if isinstance(content, dict) else content
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def gradebook(course):
+    return Course.open(course).gradebook()
+
+
+def results(course, name=NAME):
+    with gradebook(course) as book:
+        return standings(book, name, verdicts=True)
+
+
+def auto_scores(course, name=NAME):
+    """Every automatic score, read through nbgrader's own API."""
+    with gradebook(course) as book:
+        return {
+            submission.student_id: {
+                grade.name: grade.auto_score
+                for notebook in submission.notebooks
+                for grade in notebook.grades
+            }
+            for submission in book.assignment_submissions(name)
+        }
+
+
+def mark(course, student, score, comment=None, cell="question-negative", name=NAME):
+    """Do what formgrader does when a TA marks an answer."""
+    with gradebook(course) as book:
+        grade = book.find_grade(cell, name, name, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        if comment:
+            book.find_comment(cell, name, name, student).manual_comment = comment
+        book.db.commit()
+
+
+def feedback(course, student, name=NAME):
+    return (course / "feedback" / student / name / f"{name}.html").read_text()
