@@ -49,7 +49,7 @@ class Course:
                 "make one with `clements init DIR`."
             )
         config = Config({"CourseDirectory": {"root": str(root)}})
-        for folder in (*reversed(jupyter_config_path()), root):
+        for folder in (*reversed(jupyter_config_path()), str(root)):
             if os.access(path := Path(folder, CONFIG), os.R_OK):
                 try:
                     config.merge(PyFileConfigLoader(str(path)).load_config())

@@ -1,6 +1,7 @@
 """Everything by which nbgrader's own commands reach Clements."""
 
 import fnmatch
+import json
 import threading
 from pathlib import Path
 from typing import Any
@@ -99,13 +100,12 @@ class FeedbackExporter(Exporter):
     def _file_extension_default(self) -> str:
         return ".html"
 
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
-        import json
-
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
         from clements import feedback
         from clements.grading.standings import standings
         from clements.term.late import apply_penalties
 
+        assert self.parent
         course, names = Course.of(self.parent.coursedir), resources["nbgrader"]
         name, student = names["assignment"], names["student"]
         with course.gradebook() as book:

@@ -71,7 +71,7 @@ class Sandbox:
         with theirs:
             self._template = subprocess.Popen(
                 [sys.executable, "-P", "-m", "clements.sandbox.template"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={key: os.environ[key] for key in INHERITED if key in os.environ} | ENVIRONMENT,
                 start_new_session=True,

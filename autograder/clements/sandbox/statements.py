@@ -5,6 +5,7 @@ This parses students' text, so it runs in the child. It executes nothing.
 
 import ast
 import hashlib
+import itertools
 import re
 import symtable
 import warnings
@@ -58,18 +59,28 @@ def _plain_python(source: str) -> str:
 
 
 def _drop_block(source: str, error: Exception, broken: list[Statement]) -> str:
-    """Remove the unindented line that the error falls under, with its indented block."""
+    """Remove the unindented line that is at fault, with its indented block."""
     lines = source.split("\n")
     at = min(getattr(error, "lineno", None) or 1, len(lines)) - 1
-    if "expected an indented block" in str(error) and STARTS_BLOCK.match(lines[at]):
-        at = max(at - 1, 0)  # Python blames the line after the empty block.
-    starts = [i for i, line in enumerate(lines) if STARTS_BLOCK.match(line)]
-    first = max((i for i in starts if i <= at), default=0)
-    last = min((i for i in starts if i > at), default=len(lines))
+    starts = [i for i, line in enumerate(lines) if i == 0 or STARTS_BLOCK.match(line)]
+    blocks = [block for block in itertools.pairwise([*starts, len(lines)]) if block[0] <= at]
+    # After an open bracket or an empty block, Python blames a later line that is sound.
+    first, last = next(
+        (block for block in reversed(blocks) if not _parses(lines[slice(*block)])), blocks[-1]
+    )
     if name := re.match(r"def\s+(\w+)", lines[first]):
-        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}: {lines[at].strip()}"
+        line = lines[min(at, last - 1)].strip()
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}: {line}"
         broken.append(Statement(cause, "broken", [name[1]]))
     return "\n".join(lines[:first] + lines[last:])
+
+
+def _parses(lines: list[str]) -> bool:
+    try:
+        ast.parse("\n".join(lines))
+    except (SyntaxError, ValueError):
+        return False
+    return True
 
 
 def _text(node: ast.stmt, lines: list[bytes]) -> str:

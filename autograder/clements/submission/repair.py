@@ -128,7 +128,7 @@ def repair(cells: list[Cell], master: Json) -> Repaired:
                 repairs.append(f"Found the answer to {name} in another cell.")
         if marks(original).get("solution") and original["cell_type"] == "markdown" and edited:
             edited = [_joined(edited)]
-        own = (edited or copies or [None])[-1]
+        own = (edited or copies)[-1] if edited or copies else None
         frame.append([*(Slot(None, cell) for cell in edited[:-1]), Slot(original, own)])
 
     slots = [Slot(None, cell) for cell in following[START]]
