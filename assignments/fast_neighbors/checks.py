@@ -14,8 +14,6 @@ from clements.authoring import Exercise, call, reference
 
 ref = reference(__file__)
 
-NOTHING = (-1, math.inf)
-
 
 def points(rng, n, d):
     return rng.uniform(0, 50, size=(n, d)).round(3)
@@ -73,32 +71,33 @@ def ties_and_no_candidates(rng):
         rows[:3] = np.sort(rows[:3])[[1, 0, 2]]
         distances[:3] = rng.integers(1, 3)
         yield call(rows.tolist(), distances)
-    yield call([], np.array([]))
+    # There is only one empty list, so just the type sets this apart from the public example.
+    yield call([], np.array([], dtype=int))
 
 
 @closest.mistake
 def position_returned(rows, distances):
     """The distance is right, but it comes with a position in the list of candidates. Which row
     of the training set is at that position?"""
-    return (np.argmin(distances), min(distances)) if rows else NOTHING
+    return (np.argmin(distances), min(distances)) if rows else (-1, math.inf)
 
 
 @closest.mistake
 def first_listed_wins(rows, distances):
     """Of equally near candidates, the one listed first wins here. The list need not be sorted:
     which one should win?"""
-    return (rows[np.argmin(distances)], min(distances)) if rows else NOTHING
+    return (rows[np.argmin(distances)], min(distances)) if rows else (-1, math.inf)
 
 
 @closest.mistake
 def pair_reversed(rows, distances):
     """The right two numbers are here, in the wrong order."""
-    return min(zip(distances, rows, strict=True)) if rows else NOTHING
+    return min(zip(distances, rows, strict=True)) if rows else (-1, math.inf)
 
 
 @closest.also_right
 def closest_with_a_loop(rows, distances):
-    best, least = NOTHING
+    best, least = -1, math.inf
     for row, distance in zip(rows, distances, strict=True):
         if distance < least or (distance == least and row < best):
             best, least = row, distance
@@ -356,7 +355,7 @@ def better(*pairs):
     return min(pairs, key=lambda pair: (pair[1], pair[0]))
 
 
-def walk(tree, query, measure, cross, best=NOTHING):
+def walk(tree, query, measure, cross, best=(-1, math.inf)):
     """Search the query's side of each node, and the other if cross(gap, best distance)."""
     if "rows" in tree:
         return better(best, ref.closest(tree["rows"], measure(tree["rows"])))
@@ -411,6 +410,18 @@ def best_not_passed_down(tree, query, measure):
     best = best_not_passed_down(tree[near], query, measure)
     if abs(gap) <= best[1]:
         best = better(best, best_not_passed_down(tree[far], query, measure))
+    return best
+
+
+@kd_query.mistake
+def always_left_first(tree, query, measure, best=(-1, math.inf)):
+    """The answers are right, but the left side is always searched first. Pruning needs a good
+    guess early: which side is likelier to hold one?"""
+    if "rows" in tree:
+        return better(best, ref.closest(tree["rows"], measure(tree["rows"])))
+    best = always_left_first(tree["left"], query, measure, best)
+    if tree["threshold"] - query[tree["feature"]] <= best[1]:
+        best = always_left_first(tree["right"], query, measure, best)
     return best
 
 
@@ -478,7 +489,13 @@ def within_budget(outcome, tree, query, measure, budget):
 )
 def work(rng):
     """No more distances than the docstring's search measures. That budget is the last number."""
-    rivals = (ref.kd_query, best_not_passed_down, gap_keeps_its_sign, never_prunes)
+    rivals = (
+        ref.kd_query,
+        best_not_passed_down,
+        gap_keeps_its_sign,
+        always_left_first,
+        never_prunes,
+    )
     for n in (24, 28, 32):
         for candidate in searches(rng, points, n, 2):
             counts = [count_distances(rival, *candidate)["distances measured"] for rival in rivals]
@@ -489,7 +506,7 @@ def work(rng):
 
 @kd_query.also_right
 def nearest_box_first(tree, query, measure):
-    best, queue = NOTHING, [(0.0, [], tree)]
+    best, queue = (-1, math.inf), [(0.0, [], tree)]
     while queue and queue[0][0] <= best[1]:
         bound, path, tree = heapq.heappop(queue)
         if "rows" in tree:
@@ -698,7 +715,7 @@ def rows_measured_again(tables, codes, measure):
 
 @hash_query.also_right
 def query_with_loops(tables, codes, measure):
-    best, seen = NOTHING, []
+    best, seen = (-1, math.inf), []
     for bucket in buckets(tables, codes):
         for row in bucket:
             if row not in seen:

@@ -408,7 +408,7 @@ weighted_distances = Exercise(ref.weighted_distances, atol=1e-5)
 @weighted_distances.part(
     points=2,
     examples=[
-        call(np.array([[0.0, 0.0]]), np.array([[2.0, 3.0], [1.0, 0.0]]), np.array([4.0, 1.0]))
+        call(np.array([[1.0, 0.0]]), np.array([[3.0, 3.0], [2.0, 0.0]]), np.array([4.0, 1.0]))
     ],
 )
 def positive_weights(rng):
