@@ -1,0 +1,187 @@
+"""Read a class list, and bring the gradebook's students up to date with it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clements.errors import ClementsError
+from clements.term.sheet import Row, read_table
+
+if TYPE_CHECKING:
+    from clements.course import Course
+
+SIMULATED = "simulated-"
+DETAILS = ("first_name", "last_name", "email", "lms_user_id")
+# Headings in lower case with only their letters, the likeliest first. nbgrader files work under
+# the login name, so that comes before a student number, and an email address is the last resort.
+EMAILS = "email emailaddress mail studentemail"
+HEADINGS = {
+    "id": "sisloginid username login loginid netid id studentid userid idnumber studentnumber "
+    f"studentno sisuserid sid {EMAILS}",
+    "first_name": "firstname givenname forename first",
+    "last_name": "lastname surname familyname last",
+    "name": "student name fullname studentname",
+    "email": EMAILS,
+    "lms_user_id": "lmsuserid",
+    "role": "role roles",
+}
+ROLES = {
+    "student": "student learner studentenrollment",
+    "staff": "staff ta teachingassistant instructor teacher editingteacher noneditingteacher "
+    "lecturer professor tutor grader taenrollment teacherenrollment",
+}
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""
+    role: str = "student"
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`changed` pairs a student as they were and as they are. `absent` are not on the list."""
+
+    added: list[Person]
+    changed: list[tuple[Person, Person]]
+    absent: list[Person]
+
+
+def read_roster(path: Path, id_column: str | None = None) -> list[Person]:
+    wanted = [_plain(id_column)] if id_column else HEADINGS["id"].split()
+    table = read_table(path, lambda cells: any(_plain(cell) in wanted for cell in cells))
+    if not table:
+        raise ClementsError(f"{path} has no rows of text. Give a class list as CSV or .xlsx.")
+    people: dict[str, tuple[int, Person]] = {}
+    for number, record in _records(path, table, wanted):
+        try:
+            person = _person(record)
+        except ValueError as cause:
+            raise ClementsError(f"{path}, row {number}: {cause}") from None
+        earlier, _ = people.setdefault(person.id.casefold(), (number, person))
+        if earlier != number:
+            raise ClementsError(
+                f"{path}, row {number}: the id {person.id} is in row {earlier} too. "
+                "Give each person one row and an id of their own."
+            )
+    if not people:
+        raise ClementsError(f"{path} has nobody below its header. Add a row for each person.")
+    return [person for _, person in people.values()]
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _records(path: Path, table: list[Row], ids: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    (top, header), *rows = table
+    headings = [_plain(cell) for cell in header]
+    if not set(ids) & set(headings):
+        raise ClementsError(
+            f"{path}, row {top}: no column of ids among {', '.join(header)[:200]!r}. "
+            "Head the column of login names `id`."
+        )
+    names = {field: words.split() for field, words in HEADINGS.items()} | {"id": ids}
+    if "sisloginid" in headings:
+        names["lms_user_id"].append("id")  # Canvas's own number for the student.
+        rows = [row for row in rows if not _added_by_canvas(row[1])]
+    rows = [(number, cells + [""] * len(header)) for number, cells in rows if cells != header]
+    filled = {name for i, name in enumerate(headings) if any(cells[i] for _, cells in rows)}
+    columns = {}
+    for field, choices in names.items():
+        if heading := next((name for name in choices if name in filled), None):
+            if headings.count(heading) > 1:
+                raise ClementsError(f"{path}, row {top}: two columns are {heading}. Rename one.")
+            columns[field] = headings.index(heading)
+    for number, cells in rows:
+        if any(cells[len(header) :]):
+            raise ClementsError(
+                f"{path}, row {number}: it has more cells than the header. "
+                "Put quotation marks around a name that has a comma."
+            )
+        record = {field: cells[column] for field, column in columns.items()}
+        if "id" in columns and columns["id"] == columns.get("email"):
+            record["id"] = record["id"].partition("@")[0].lower()
+        yield number, record
+
+
+def _added_by_canvas(cells: list[str]) -> bool:
+    test_student = cells[0] in ("Student, Test", "Test Student") or cells[:2] == ["Student", "Test"]
+    posting = all(re.fullmatch("(Muted|Manual Posting.*)?", cell) for cell in cells)
+    return test_student or posting or cells[0] == "Points Possible"
+
+
+def _person(record: dict[str, str]) -> Person:
+    if not (id_ := record.get("id")):
+        raise ValueError("it has no id. Give it one, or delete the row.")
+    if re.fullmatch(r"\d+[.,]\d+(E\+?\d+)?", id_, re.IGNORECASE):
+        raise ValueError(f"the id {id_} was saved as a number. Format the column as text.")
+    if not re.fullmatch(r"\w[\w.@-]{0,127}", id_):
+        raise ValueError(f"the id {id_!r} cannot name a folder. Use letters, digits and . _ - @")
+    if id_.startswith(SIMULATED):
+        raise ValueError(f"ids that start with {SIMULATED} are for simulated students. Remove it.")
+    if (email := record.get("email")) and "@" not in email:
+        raise ValueError(f"{email!r} is not an email address. Check that the columns line up.")
+    given = record.pop("role", "") or "student"
+    role = next((role for role, words in ROLES.items() if _plain(given) in words.split()), None)
+    if not role:
+        raise ValueError(f"the role {given!r} is unknown. Write student or staff.")
+    last, _, first = record.pop("name", "").partition(",")
+    if "last_name" not in record:
+        record = {"first_name": first.strip(), "last_name": last.strip()} | record
+    return Person(**record, role=role)
+
+
+def import_roster(course: "Course", people: Sequence[Person], dry_run: bool = False) -> Changes:
+    """Nobody is removed, and an empty cell erases nothing."""
+    import sqlalchemy as sql  # The hub reads a roster as root, and has no need of nbgrader.
+
+    from clements.grading.store import STUDENTS
+    from clements.term.book import enrolled, writing
+
+    students = {person.id: person for person in people if person.role == "student"}
+    with course.gradebook() as book:
+        known = enrolled(book)
+        _require_one_class(course, {*known, *course.submitters("*")}, set(students))
+        added = [person for person in students.values() if person.id not in known]
+        changed = []
+        for before in (known[who] for who in students if who in known):
+            given = {key: value for key, value in asdict(students[before.id]).items() if value}
+            if (after := replace(before, **given)) != before:
+                changed.append((before, after))
+        with writing(book) as db:
+            if added and not dry_run:
+                db.execute(STUDENTS.insert(), [_details(new) | {"id": new.id} for new in added])
+            if changed and not dry_run:
+                update = STUDENTS.update().where(STUDENTS.c.id == sql.bindparam("who"))
+                db.execute(update, [_details(new) | {"who": new.id} for _, new in changed])
+    return Changes(added, changed, [known[who] for who in known if who not in students])
+
+
+def _details(person: Person) -> dict[str, str | None]:
+    return {field: getattr(person, field) or None for field in DETAILS}
+
+
+def _require_one_class(course: "Course", known: set[str], listed: set[str]) -> None:
+    if simulated := [who for who in known if who.startswith(SIMULATED)]:
+        raise ClementsError(
+            f"{course.root} has simulated students, such as {min(simulated)}. "
+            "Make a course for the real class with `clements init`."
+        )
+    unlisted = {who.casefold().lstrip("0"): who for who in known - listed}
+    for who in sorted(listed - known):
+        if twin := unlisted.get(who.casefold().lstrip("0")):
+            raise ClementsError(
+                f"The roster has {who} where the course has {twin}, which would part a student "
+                f"from their grades. Write {twin}, in a column formatted as text."
+            )
