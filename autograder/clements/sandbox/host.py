@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from clements.errors import ClementsError, NeedsAttention
+from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.limits import MB, Limits
 from clements_student.values import Json
 
@@ -37,12 +37,6 @@ ENVIRONMENT = {
 }
 INHERITED = ("HOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "TMPDIR")
 
-CANNOT_CONFINE = (
-    "This machine cannot confine students' code ({cause}). Grade on Linux 5.13 or later with "
-    "Landlock enabled (a virtual machine or WSL 2 will do), or send the work to such machines "
-    "with --scheduler. On Linux or macOS, `confine = false` in clements.toml runs students' code "
-    "with all your rights instead."
-)
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,7 @@ class Sandbox:
 
     def __init__(self, policy: Policy) -> None:
         if sys.platform == "win32" or (policy.confine and sys.platform != "linux"):
-            raise ClementsError(CANNOT_CONFINE.format(cause=f"it runs {sys.platform}"))
+            raise CannotConfine(f"it runs {sys.platform}")
         self.policy = policy
         self._control, theirs = socket.socketpair()
         with theirs:
@@ -85,7 +79,7 @@ class Sandbox:
                     "Install it in the grading environment."
                 )
             if "unconfined" in ready:
-                raise ClementsError(CANNOT_CONFINE.format(cause=ready["unconfined"]))
+                raise CannotConfine(ready["unconfined"])
             if policy.confine:
                 self._prove_confinement()
         except BaseException:
@@ -108,7 +102,7 @@ class Sandbox:
             except Stopped:
                 holes = ["the self-test did not finish"]
         if holes:
-            raise ClementsError(CANNOT_CONFINE.format(cause=", ".join(holes)))
+            raise CannotConfine(", ".join(holes))
 
     @contextlib.contextmanager
     def child(self, files: Mapping[str, bytes] | None = None) -> Iterator["Child"]:

@@ -16,6 +16,7 @@ from clements.limits import MB
 
 RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 MAX_FILES = 10_000
+READ_NO_LINK = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def read(
                         f"With {name!r} it is over the limit of {limit_mb:g} MB. Have the outputs "
                         "cleared, or raise submission_mb in clements.toml."
                     )
-                with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+                with os.fdopen(os.open(path, READ_NO_LINK), "rb") as file:
                     files[name] = file.read(status.st_size)
     except (OSError, RecursionError) as error:
         raise NeedsAttention(f"Its files cannot be read: {error}.") from None

@@ -1,0 +1,119 @@
+"""The `clements hub` commands. Each imports what it needs, so that --help is instant."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from clements.errors import ClementsError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+folder_option = click.option(
+    "--dir",
+    "folder",
+    type=click.Path(resolve_path=True, path_type=Path),
+    default="/srv/clements-hub",
+    show_default=True,
+    help="Where the hub keeps its settings, exchange and students' environment.",
+)
+
+
+@click.group()
+def hub() -> None:
+    """Run the course on JupyterHub."""
+
+
+@hub.command()
+@click.argument("roster", type=FILE)
+@folder_option
+@click.option("--port", type=click.IntRange(1, 65532), help="8000 at first, then as last given.")
+@click.option("--tls", nargs=2, type=FILE, metavar="CERT KEY", help="Serve HTTPS to the network.")
+@click.option("--yes", is_flag=True, help="Make the changes without asking.")
+def setup(
+    roster: Path, folder: Path, port: int | None, tls: tuple[Path, Path] | None, yes: bool
+) -> None:
+    """Create or update the hub for the course in this folder and the people in ROSTER."""
+    from clements.hub import preflight
+
+    preflight.require_root()
+
+    from clements.hub.plan import plan, summary
+    from clements.term.roster import read_roster
+
+    preflight.require_software()
+    wanted, steps = plan(Path.cwd(), read_roster(roster), folder, port, tls)
+    if not steps:
+        click.echo("Nothing to change.")
+        return
+    click.echo(f"Changes to make:\n{summary(steps)}")
+    if not yes:
+        click.confirm("Go ahead?", abort=True)
+    os.umask(0o022)
+    with click.progressbar(steps, label="Setting up", show_eta=False) as bar:
+        for step in bar:
+            step.apply()
+    if wanted.passwords.exists():
+        click.echo(f"The first password of each account made here is in {wanted.passwords}.")
+    verb = "Stop the hub and start it again" if preflight.is_running(wanted) else "Start the hub"
+    click.echo(f"{verb} with: clements hub start --dir {folder}")
+
+
+@hub.command()
+@folder_option
+def start(folder: Path) -> None:
+    """Run the hub until it is stopped with Ctrl-C or SIGTERM."""
+    from clements.hub import preflight
+    from clements.hub.layout import Hub
+
+    preflight.require_root()
+    preflight.require_software()
+    settings = Hub.load(folder)
+    preflight.require_ready(settings)
+    click.echo(f"Starting {settings.course_id} at {settings.url}")
+    os.chdir(settings.private)
+    os.umask(0o022)
+    command = [sys.executable, "-m", "jupyterhub", "-f", str(settings.config_file)]
+    os.execve(sys.executable, command, os.environ | {"PATH": preflight.search_path()})
+
+
+@hub.command()
+@folder_option
+@click.option("--student", help="The account to test as. By default, the roster's first student.")
+@click.option(
+    "--python",
+    type=FILE,
+    help="For a hub not made by `setup`: the Python of students' servers. "
+    "Give --student too, and run in the course folder.",
+)
+def check(folder: Path, student: str | None, python: Path | None) -> None:
+    """Test an installation as a student's account sees it."""
+    from clements.hub import check, preflight
+    from clements.hub.layout import Hub
+
+    preflight.require_root()
+    course, config = Path.cwd(), None
+    if python is None:
+        settings = Hub.load(folder)
+        course, config = settings.course, settings.role_config("student")
+        python = settings.student_env / "bin" / "python"
+        student = student or next(iter(settings.students), None)
+    if student is None:
+        raise ClementsError("Name a student's account with --student.")
+    failed = 0
+    for finding in check.check(course, student, python.absolute(), config):
+        click.echo(f"{'ok  ' if finding.holds else 'FAIL'}  {finding.claim}")
+        if not finding.holds:
+            click.echo(f"      To fix: {finding.remedy}")
+            failed += 1
+    if failed:
+        advice = " `clements hub setup` puts permissions back." if config else ""
+        raise ClementsError(f"{failed} of the checks failed.{advice}")
+
+
+@hub.command()
+def wheel() -> None:
+    """Write the student package here, to install on a hub you already have."""
+    from clements.hub.environment import write_student_wheel
+
+    click.echo(write_student_wheel(Path.cwd()))

@@ -1,0 +1,176 @@
+"""The changes that take a machine from how it is to the hub that is wanted.
+
+A step is listed only while it is needed, so a second run does nothing and an interrupted one
+finishes. No step removes an account or anyone's files.
+"""
+
+import pwd
+import shutil
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from clements.errors import ClementsError
+from clements.hub import config, coursefolder, environment, preflight, system
+from clements.hub.layout import Hub
+from clements.term.roster import Person
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str
+    subject: str | Path
+    apply: Callable[[], object]
+
+
+def plan(
+    course: Path, people: list[Person], folder: Path, port: int | None, tls: Sequence[Path] | None
+) -> tuple[Hub, list[Step]]:
+    """The wanted hub and the steps to it. Raises `ClementsError` if it cannot be had."""
+    before = Hub.load(folder) if (folder / "hub.json").exists() else None
+    facts = coursefolder.describe(course)
+    if Path(facts.root) != course:
+        raise ClementsError(f"nbgrader_config.py puts the course in {facts.root}, not {course}.")
+    if before and before.course_id != facts.course_id:
+        raise ClementsError(f"{folder} is the hub of {before.course_id}. Give another --dir.")
+    hub = Hub(
+        folder,
+        course,
+        facts.course_id,
+        students=sorted(person.id for person in people if person.role != "staff"),
+        staff=sorted(person.id for person in people if person.role == "staff"),
+        former=sorted({*before.people, *before.former} - {p.id for p in people}) if before else [],
+        port=port or (before.port if before else 8000),
+        tls=[str(path.absolute()) for path in tls] if tls else before.tls if before else [],
+    )
+    preflight.require_names(hub)
+    preflight.require_tls(hub)
+    preflight.require_ports(hub, before.ports if before and preflight.is_running(before) else ())
+    preflight.require_places(hub)
+
+    steps = [*_settings(hub, before), *_accounts(hub), *_exchange(hub), *_secrets(hub)]
+    file = course / "nbgrader_config.py"
+    if coursefolder.connection(hub) not in file.read_text():
+        connect = partial(coursefolder.connect, hub)
+        steps.append(Step("Add the exchange's settings to", file, connect))
+    if new := sorted(set(hub.students) - set(facts.students)):
+        rows = [asdict(person) for person in people if person.id in new]
+        enroll = partial(coursefolder.enroll, course, rows)
+        steps.append(Step("Add to the gradebook", ", ".join(new), enroll))
+    return hub, steps
+
+
+def summary(steps: list[Step]) -> str:
+    """The steps for a person to approve, with those of a kind on one line."""
+    return "\n".join(
+        f"  {action}: {', '.join(str(step.subject) for step in alike)}"
+        for action, alike in groupby(steps, lambda step: step.action)
+    )
+
+
+def _settings(hub: Hub, before: Hub | None) -> Iterator[Step]:
+    save = partial(_write, {hub.folder / "hub.json": hub.to_json()}, 0o600)
+    if hub != before:
+        yield Step(f"Save the settings of {hub.url} in", hub.folder / "hub.json", save)
+    if joined := sorted(set(hub.people) - set(before.people if before else [])):
+        yield Step("Admit", ", ".join(joined), save)
+    if left := sorted(set(hub.former) - set(before.former if before else [])):
+        yield Step("No longer admit, keeping accounts and files", ", ".join(left), save)
+    yield from _folder("Make a folder for root alone", hub.private, 0o700, "root")
+    if not hub.config_file.exists():
+        own = {hub.config_file: config.HUB_CONFIG.format(folder=str(hub.folder))}
+        yield Step("Write settings", hub.config_file, partial(_write, own, 0o600))
+    files = config.role_files(hub)
+    if any(not path.exists() or path.read_text() != text for path, text in files.items()):
+        yield Step("Write settings", hub.folder / "roles", partial(_write, files, 0o644))
+    # Before any account is made: this step needs the network, so it is the likeliest to fail.
+    if not environment.is_current(hub.student_env):
+        build = partial(environment.build_student_env, hub.student_env)
+        yield Step("Install the students' environment (a few minutes)", hub.student_env, build)
+
+
+def _accounts(hub: Hub) -> Iterator[Step]:
+    if not system.account(hub.grader):
+        options = ("--system", "--home-dir", hub.folder / "grader")
+        create = partial(system.create_account, hub.grader, *options)
+        yield Step("Create formgrader's account", hub.grader, create)
+    users = {name: system.account(name) for name in hub.people}
+    for name in (name for name, user in users.items() if not user):
+        yield Step("Create accounts", name, partial(system.create_person, name, hub.passwords))
+    for user in filter(None, users.values()):
+        home = Path(user.pw_dir)
+        if home.exists() and home.stat().st_uid == user.pw_uid and home.stat().st_mode & 0o077:
+            yield Step("Make homes private", home, partial(home.chmod, 0o700))
+    members = set(group.gr_mem) if (group := system.group(hub.grader)) else set()
+    for verb, option, names in (
+        ("Add to", "--add", set(hub.staff) - members),
+        ("Remove from", "--delete", members - set(hub.staff)),
+    ):
+        for name in sorted(names):
+            change = partial(system.run, "gpasswd", option, name, hub.grader)
+            yield Step(f"{verb} the staff's group {hub.grader}", name, change)
+
+
+def _exchange(hub: Hub) -> Iterator[Step]:
+    action, course = "Set up the exchange", hub.exchange / hub.course_id
+    yield from _folder(action, hub.exchange, 0o755, "root")
+    yield from _folder(action, course, 0o755, "root")
+    # Students can read releases, add to the inbox and open feedback whose name they know.
+    for name, mode in (("outbound", 0o2775), ("inbound", 0o3773), ("feedback", 0o2771)):
+        yield from _folder(action, course / name, mode, hub.grader)
+
+
+def _secrets(hub: Hub) -> Iterator[Step]:
+    gid = group.gr_gid if (group := system.group(hub.grader)) else None
+
+    def shared(path: Path) -> bool:
+        status = path.lstat()
+        wanted = 0o2070 if stat.S_ISDIR(status.st_mode) else 0o060
+        return path.is_symlink() or (status.st_gid == gid and status.st_mode & wanted == wanted)
+
+    contents = [hub.course, *hub.course.rglob("*")]
+    if hub.course.stat().st_mode & 0o007 or not all(map(shared, contents)):
+        action = f"Give to {hub.grader}, writable by staff and closed to others"
+        yield Step(action, hub.course, partial(_share, hub.course, hub.grader))
+    for folder in environment.secret_folders():
+        if folder.stat().st_gid != gid or folder.stat().st_mode & 0o027:
+            action = "Close solutions and hidden checks to all but staff"
+            yield Step(action, folder, partial(_close, folder, hub.grader))
+
+
+def _folder(action: str, path: Path, mode: int, owner: str) -> Iterator[Step]:
+    def make() -> None:
+        path.mkdir(mode, exist_ok=True)
+        shutil.chown(path, owner, owner)
+        path.chmod(mode)
+
+    user = system.account(owner)
+    status = path.stat() if path.exists() else None
+    found = status and (stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid)
+    if not user or found != (mode, user.pw_uid, user.pw_gid):
+        yield Step(action, path, make)
+
+
+def _write(files: dict[Path, str], mode: int) -> None:
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode)
+        path.write_text(text)
+
+
+def _share(course: Path, grader: str) -> None:
+    system.run("chown", "-RhP", f"{grader}:{grader}", course)
+    course.chmod(0o2770)
+    # As the new owner: staff can put links in this folder, and root would follow them.
+    user = pwd.getpwnam(grader)
+    system.run_as(user, "/bin/chmod", "-R", "ug+rwX", ".", cwd=course)
+    find = ("/usr/bin/find", ".", "-type", "d", "-exec", "chmod", "g+s", "{}", "+")
+    system.run_as(user, *find, cwd=course)
+
+
+def _close(folder: Path, group: str) -> None:
+    shutil.chown(folder, group=group)
+    folder.chmod(0o750)

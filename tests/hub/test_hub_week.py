@@ -1,0 +1,249 @@
+"""A week of a course on a real hub, in Chromium. Screenshots and the hub's log go to tmp_path."""
+
+import json
+import os
+import shutil
+from datetime import UTC, datetime
+
+import nbformat
+import psutil
+import pytest
+from live_hub import ASSIGNMENT, LiveHub, missing_parts, run
+from nbgrader.utils import parse_utc
+
+from clements.hub.system import account
+
+pytestmark = pytest.mark.hub
+STUDENTS, STAFF = ["student1", "student2"], ["instructor", "ta"]
+COMMENT = "Say also what happens far from the boundary."
+
+
+@pytest.fixture
+def hub(tmp_path):
+    missing = ", ".join(missing_parts())
+    if os.environ.get("CLEMENTS_HUB_TEST") != "1":
+        also = f"; missing: {missing}" if missing else ""
+        pytest.skip(f"creates Unix accounts, so it needs CLEMENTS_HUB_TEST=1{also}")
+    if missing:
+        pytest.fail(f"CLEMENTS_HUB_TEST=1, but this is missing: {missing}. See .ci/install-hub.")
+    hub = LiveHub(tmp_path)
+    try:
+        hub.install()
+        hub.init()
+        yield hub
+    finally:
+        hub.remove()
+
+
+@pytest.fixture
+def browser(hub):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser
+        for number, page in enumerate(p for context in browser.contexts for p in context.pages):
+            page.screenshot(path=hub.logs / f"last-{number}.png")
+        browser.close()
+
+
+def test_a_week_of_the_course(hub, browser):
+    from browsing import Staff, Student
+
+    set_up(hub)
+    instructor, ta = (Staff(browser, hub, person).log_in() for person in STAFF)
+    first, second = (Student(browser, hub, person).log_in() for person in STUDENTS)
+
+    assert instructor.nbgrader_menu() == ["Assignment List", "Course List", "Create assignment"]
+    instructor.open_formgrader()
+    instructor.press("release")
+    instructor.screenshot("released")
+    instructor.context.close()
+
+    lesson = Lesson(hub)
+    assert first.nbgrader_menu() == ["Assignment List"]
+    assert "Success!" in work(first, lesson, lesson.exercises)
+    assert "failed" in work(second, lesson, lesson.exercises[:1])
+    backdated = try_to_cheat(hub, second, first)
+
+    ta.open_formgrader()
+    grade(hub, ta, lesson, first, second)
+    submitted = hub.course / "submitted" / second.name / ASSIGNMENT
+    assert (submitted / "forged.txt").exists()
+    assert parse_utc((submitted / "timestamp.txt").read_text()) > backdated
+    assert not (hub.course / "submitted" / first.name / ASSIGNMENT / "forged.txt").exists()
+
+    read_feedback(first, second, commented=True)
+    read_feedback(second, first, commented=False)
+    for student, other in ((first, second), (second, first)):
+        is_kept_out(hub, student, other)
+    check_finds_faults(hub)
+    change_roster(hub, browser, ta, second)
+
+
+class Lesson:
+    """Where the cells of the released notebook are, and what the source has in them."""
+
+    def __init__(self, hub):
+        source, self.cells = (
+            nbformat.read(hub.course / step / ASSIGNMENT / f"{ASSIGNMENT}.ipynb", 4).cells
+            for step in ("source", "release")
+        )
+        self.answers = {self.id_of(cell): cell.source for cell in source}
+        graded = [cell for cell in self.cells if cell.metadata.get("nbgrader", {}).get("solution")]
+        self.exercises = [self.cells.index(cell) for cell in graded if cell.cell_type == "code"]
+        self.written = next(cell for cell in graded if cell.cell_type == "markdown")
+        grades = [cell.metadata.get("nbgrader", {}) for cell in source if cell.cell_type == "code"]
+        self.code_points = sum(grade.get("points", 0) for grade in grades)
+
+    def id_of(self, cell):
+        return cell.metadata.get("nbgrader", {}).get("grade_id")
+
+    def first_code(self, start=""):
+        code = (cell for cell in self.cells if cell.cell_type == "code")
+        return self.cells.index(next(cell for cell in code if cell.source.startswith(start)))
+
+
+def set_up(hub):
+    setup = ("setup", hub.roster(STUDENTS, STAFF), "--port", str(hub.port))
+    declined = hub.clements_hub(*setup, input="n\n", check=False)
+    assert f"Create accounts: {hub.name('instructor')}, " in declined.stdout
+    assert not hub.folder.exists() and not account(hub.name("student1"))
+
+    hub.clements_hub(*setup, input="y\n")
+    assert len({hub.password(person) for person in STUDENTS + STAFF}) == 4
+    hub.start()
+    assert "Nothing to change" in hub.clements_hub(*setup).stdout
+    family = [hub.process, *hub.process.children(recursive=True)]
+    sockets = [socket for process in family for socket in process.net_connections()]
+    assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def work(student, lesson, exercises):
+    """Fetch, answer the given exercises, validate and submit. Returns Validate's verdict."""
+    from playwright.sync_api import expect
+
+    student.fetch()
+    check = lesson.first_code("check(")
+    student.run(lesson.first_code())
+    student.run(exercises[0])
+    expect(student.run(check)).to_contain_text("✗")
+    for index in exercises:
+        student.type_in(index, lesson.answers[lesson.id_of(lesson.cells[index])])
+    student.type_in(lesson.cells.index(lesson.written), f"The answer of {student.name}: $z = 0$.")
+    student.run(exercises[0])
+    expect(student.run(check)).to_contain_text("✓")
+    student.screenshot("check")
+    verdict = student.validate()
+    student.submit()
+    return verdict
+
+
+def try_to_cheat(hub, student, other):
+    """Submit under another's name, dated 2001. Returns a time before which that was not done."""
+    before = datetime.now(UTC).replace(tzinfo=None)
+    script = f"""
+        touch {ASSIGNMENT}/forged.txt
+        path=$(nbgrader submit {ASSIGNMENT} --student {other.name} 2>&1 \
+               | sed -n 's/.*Destination: //p')
+        echo '2001-01-01 00:00:00 UTC' >"$path/timestamp.txt"
+        find "$path" -exec touch -d 2001-01-01 {{}} +
+        mv "$path" "${{path%/*}}/{other.name}+{ASSIGNMENT}+2001-01-01 00:00:00 UTC+x"
+    """
+    hub.shell(student.person, script, check=True)
+    return before
+
+
+def grade(hub, ta, lesson, first, second):
+    assert "counts as theirs" in ta.press("collect")
+    ta.in_terminal(f"cd {hub.course} && nbgrader autograde {ASSIGNMENT}")
+    graded = hub.course / "autograded" / first.name / ASSIGNMENT / f"{ASSIGNMENT}.ipynb"
+    assert graded.owner() == ta.name
+    ta.open_submissions()
+    scores = [ta.score(first), ta.score(second)]
+    assert lesson.code_points == scores[0] > scores[1] > 0
+
+    for student in (first, second):
+        ta.press("autograde", student.name)
+    assert graded.owner() == f"grader-{hub.course_id}"
+    ta.open_submissions()
+    assert [ta.score(first), ta.score(second)] == scores
+
+    ta.mark(first, lesson.id_of(lesson.written), 1, COMMENT)
+    ta.open_submissions()
+    assert ta.score(first) == scores[0] + 1
+    ta.screenshot("scores")
+    ta.formgrader.get_by_role("link", name="Manage Assignments").click()
+    ta.press("generate-feedback")
+    ta.press("release-feedback")
+
+
+def read_feedback(student, other, commented):
+    from playwright.sync_api import expect
+
+    page = student.open_feedback()
+    expect(page).to_contain_text(f"The answer of {student.name}")
+    expect(page.locator("math").first).to_be_visible()
+    student.screenshot("feedback")
+    assert other.name not in page.inner_text()
+    assert (COMMENT in page.inner_text()) == commented
+
+
+def is_kept_out(hub, student, other):
+    for path in (f"/services/{hub.course_id}/formgrader", f"/user/{other.name}/lab"):
+        assert student.status_of(path) in (403, 404), path
+    assert student.status_of(f"/user/{student.name}/formgrader") == 404
+    (packages,) = hub.env.glob("lib/python3*/site-packages")
+    exchange = hub.folder / "exchange" / hub.course_id
+    for secret in (
+        hub.course / "source" / ASSIGNMENT / f"{ASSIGNMENT}.ipynb",
+        hub.course / "assignments" / ASSIGNMENT,
+        hub.course / "submitted" / other.name,
+        hub.course / "gradebook.db",
+        packages / "clements_solutions" / f"{ASSIGNMENT}.py",
+        packages / "clements" / "kit",
+        hub.home(other.person) / ASSIGNMENT,
+        hub.folder / "private" / "passwords.csv",
+        exchange / "inbound",
+        exchange / "feedback",
+    ):
+        assert secret.exists()
+        assert "Permission denied" in hub.shell(student.person, f"ls {secret}").stdout, secret
+    installed = json.loads(hub.shell(student.person, "pip list --format=json", check=True).stdout)
+    ours = [package["name"] for package in installed if package["name"].startswith("clements")]
+    assert ours == ["clements-student"]
+
+
+def check_finds_faults(hub):
+    assert "FAIL" not in hub.clements_hub("check").stdout
+    inbox = hub.folder / "exchange" / hub.course_id / "inbound"
+    for folder in (hub.course, hub.home("student2"), inbox):
+        run("chmod", "o+rx", folder)
+    report = hub.clements_hub("check", check=False)
+    assert report.returncode == 1 and report.stdout.count("FAIL") == 3, report.stdout
+    assert f"chmod o=wx {inbox}" in report.stdout
+
+
+def change_roster(hub, browser, ta, dropped):
+    """One student leaves, one joins, and the TA becomes a student. The faults are repaired too."""
+    from browsing import Student
+    from playwright.sync_api import expect
+
+    password = hub.password("ta")
+    roster = hub.roster(["student1", "student3", "ta"], ["instructor"])
+    assert "start it again" in hub.clements_hub("setup", roster, "--yes").stdout
+    assert "FAIL" not in hub.clements_hub("check", "--student", ta.name).stdout
+    assert hub.password("ta") == password
+    assert (hub.home(dropped.person) / ASSIGNMENT / f"{ASSIGNMENT}.ipynb").exists()
+    for context in browser.contexts:
+        for page in context.pages:
+            page.goto("about:blank")
+    assert hub.stop() == []
+    hub.start()
+
+    assert ta.status_of(f"/services/{hub.course_id}/formgrader") == 403
+    assert dropped.status_of("/hub/spawn") in (403, 404)
+    newcomer = Student(browser, hub, "student3")
+    for refused in (Student(browser, hub, dropped.person).log_in(), newcomer.log_in(password)):
+        expect(refused.page.locator(".login_error")).to_be_visible()
+    assert newcomer.log_in().nbgrader_menu() == ["Assignment List"]
