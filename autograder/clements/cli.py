@@ -2,20 +2,18 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from clements.errors import ClementsError, NeedsAttention
+from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.hub.cli import hub
+from clements.terminal import progress, say_unconfined
 
 if TYPE_CHECKING:
     from clements.authoring.assignment import Assignment
     from clements.course import Course
-
-T = TypeVar("T")
 
 
 class Commands(click.Group):
@@ -41,12 +39,6 @@ def main() -> None:
     """
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    from tqdm import tqdm
-
-    return tqdm(items, desc=label, total=total, leave=False, disable=None)
-
-
 def here() -> "Course":
     from clements.course import Course
 
@@ -60,6 +52,15 @@ def authored(names: tuple[str, ...]) -> tuple["Course | None", list["Assignment"
     course = None if Path("assignments").resolve() == KIT else here()
     folder = course.root / "assignments" if course else KIT
     return course, [Assignment.load(folder / name) for name in names or names_in(folder)]
+
+
+@main.command()
+@click.argument("folder", default="demo", type=click.Path(file_okay=False, path_type=Path))
+def demo(folder: Path) -> None:
+    """Make a course, simulate a class, and grade it. FOLDER is demo by default."""
+    from clements.demo import demo
+
+    sys.exit(not demo(folder))
 
 
 @main.command()
@@ -111,8 +112,13 @@ def verify(names: tuple[str, ...], seeds: int) -> None:
     course, assignments = authored(names)
     settings = course.settings if course else Settings()
     packages = {name for item in assignments for name in settings.assignment(item.name).packages}
+    try:
+        sandbox = Sandbox(Policy(settings.limits, tuple(packages)))
+    except CannotConfine as cause:
+        say_unconfined(cause)
+        sandbox = Sandbox(Policy(settings.limits, tuple(packages), confine=False))
     failed = False
-    with contextlib.closing(Sandbox(Policy(settings.limits, tuple(packages)))) as sandbox:
+    with contextlib.closing(sandbox):
         for assignment in assignments:
             found = problems(assignment, sandbox, seeds)
             failed |= bool(found)
@@ -152,37 +158,10 @@ def simulate(name: str, students: int, seed: int) -> None:
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 def grade(name: str, students: tuple[str, ...], **options: Any) -> None:
     """Grade what has changed, and write feedback."""
+    from clements.grading.command import grade
     from clements.grading.run import Options
 
-    sys.exit(not grade_and_tell(here(), name.rstrip("/"), students, Options(**options)))
-
-
-def grade_and_tell(course: "Course", name: str, chosen: tuple[str, ...], options: Any) -> bool:
-    from clements import feedback
-    from clements.grading.run import grade_class
-    from clements.grading.summary import attention_lines, summary
-    from clements.term.late import apply_penalties
-
-    excluded = course.directory.student_id_exclude.split(",")
-    submitters = [student for student in course.submitters(name) if student not in excluded]
-    if absent := set(chosen) - set(submitters):
-        raise ClementsError(f"Nothing was submitted in {course.submitted(name, min(absent))}.")
-    with course.gradebook() as book:
-        run = grade_class(course, book, name, sorted(set(chosen)) or submitters, options)
-        penalties = apply_penalties(course, book, name, run.after)
-    if not submitters:
-        raise ClementsError(f"Nothing was submitted for {name}. Run `nbgrader collect {name}`.")
-    ready = [student for student in run.students if not run.after[student].attention]
-    written = sum(
-        feedback.refresh(course, name, run.after[student], penalties.get(student))
-        for student in progress(ready, "Writing feedback")
-    )
-    for line in summary(name, run):
-        click.echo(line)
-    click.echo(f"Wrote feedback for {written} in {course.feedback(name, '*')}.")
-    for line in attention_lines(run):
-        click.echo(line, err=True)
-    return not run.attention
+    sys.exit(bool(grade(here(), name.rstrip("/"), students, Options(**options)).attention))
 
 
 main.add_command(hub)

@@ -74,7 +74,7 @@ class ConfinedAutograde(Autograde):
                 run = grade_class(course, book, name, students, options)
                 apply_penalties(course, book, name, run.after)
                 self._hook(self.post_convert_hook, course, name, run.graded)
-                for line in summary(name, run):
+                for line in summary(course, name, run):
                     self.log.info("%s", line)
                 for line in attention_lines(run):
                     self.log.error("%s", line)

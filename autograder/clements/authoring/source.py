@@ -82,6 +82,8 @@ def _definition(name: str, value: Any, owner: Function) -> str:
         return f"from {value.__module__} import {value.__name__} as {name}"
     if isinstance(value, np.ndarray):
         return f"import numpy\n{name} = numpy.array({value.tolist()!r}, {value.dtype.str!r})"
+    if isinstance(value, float):
+        return f"{name} = float('{value}')"  # Infinity has no literal.
     try:
         ast.literal_eval(repr(value))
     except (ValueError, SyntaxError):

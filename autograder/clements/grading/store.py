@@ -116,7 +116,9 @@ class Store:
         self, db: sql.Connection, page: str, name: str, graded: Graded, earlier: dict[str, str]
     ) -> None:
         query = sql.select(GRADES.c.cell_id, GRADES.c.manual_score)
-        marked: dict[str, float | None] = dict(db.execute(query.where(GRADES.c.notebook_id == page)).all())
+        marked: dict[str, float | None] = dict(
+            db.execute(query.where(GRADES.c.notebook_id == page)).all()
+        )
         grades, comments, withdrawn = {}, {}, {}
         for cell, cell_id in self.graded_cells[name].items():
             score, mark = graded.scores.get(cell), marked.get(cell_id)

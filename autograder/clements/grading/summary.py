@@ -4,6 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 
+from clements.course import Course
 from clements.grading.run import Run
 from clements.grading.standings import Standing
 
@@ -21,7 +22,9 @@ def score_text(standing: Standing) -> str:
     )
 
 
-def summary(name: str, run: Run) -> Iterator[str]:
+def summary(course: Course, name: str, run: Run) -> Iterator[str]:
+    if not course.settings.confine:
+        yield "Confinement is off: the submitted code ran with all your rights."
     attention = run.attention
     for who in run.graded:
         if repairs := run.after[who].repairs:

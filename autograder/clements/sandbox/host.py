@@ -38,7 +38,6 @@ ENVIRONMENT = {
 INHERITED = ("HOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "TMPDIR")
 
 
-
 @dataclass(frozen=True)
 class Policy:
     """What children may see: `packages` beyond the usual few, or all that are installed."""
