@@ -6,7 +6,11 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
 
 from clements.course import Course
 from clements.grading.standings import standings
@@ -133,3 +137,46 @@ def mark(course, student, score, comment=None, cell="question-negative", name=NA
 
 def feedback(course, student, name=NAME):
     return (course / "feedback" / student / name / f"{name}.html").read_text()
+
+
+def run_in_kernel(notebook, folder):
+    """Every output of a notebook that is run in a stock Jupyter kernel."""
+    notebook = nbformat.from_dict(notebook)
+    resources = {"metadata": {"path": str(folder)}}
+    NotebookClient(notebook, allow_errors=True, resources=resources).execute()
+    return [output for cell in notebook.cells for output in cell.get("outputs", ())]
+
+
+def start(course, *args):
+    """A command that runs on while the test does something to it."""
+    program, *rest = map(str, args)
+    pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen([BIN / program, *rest], cwd=course, start_new_session=True, **pipe)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+    return found
+
+
+def submit_class(course, count):
+    """Right, wrong and unfinished work in turn. Return the score that each should get."""
+    kinds = [
+        ({}, FULL),
+        ({"centered": "def centered(X):\n    return X - X.mean()"}, FULL - 3),
+        ({"margins": "def margins(X, y, w):\n    return X @ w"}, FULL - 2),
+        ({"error_rate": ""}, FULL - 3),
+    ]
+    expected = {}
+    for number in range(count):
+        answers, expected[f"s{number:03}"] = kinds[number % len(kinds)]
+        submit(course, f"s{number:03}", answered(course, RIGHT | answers))
+    return expected
+
+
+def totals(course, name=NAME):
+    scores = auto_scores(course, name)
+    return {student: sum(filter(None, cells.values())) for student, cells in scores.items()}

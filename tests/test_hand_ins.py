@@ -29,7 +29,11 @@ def snapshot(folder):
 
 
 @pytest.fixture(
-    scope="module", params=[("nbgrader", "autograde"), ("clements", "grade")], ids=" ".join
+    scope="module",
+    params=[
+        pytest.param(command, id=command[0], marks=pytest.mark.xdist_group(command[0]))
+        for command in (("nbgrader", "autograde"), ("clements", "grade"))
+    ],
 )
 def graded(request, starter, tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")

@@ -1,0 +1,289 @@
+"""The run itself: interruptions, colleagues, regrades and faults of the grader."""
+
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from clements.course import Course
+from clements.grading.command import grade
+from clements.grading.run import Options
+from hand_ins import CASES, World
+from support import (
+    FULL,
+    NAME,
+    RIGHT,
+    answered,
+    auto_scores,
+    clements,
+    copy_course,
+    edit,
+    feedback,
+    gradebook,
+    mark,
+    nbgrader,
+    results,
+    run,
+    start,
+    submit,
+    submit_class,
+    totals,
+    wait_for,
+)
+
+COMMANDS = [("clements", "grade"), ("nbgrader", "autograde")]
+both_commands = pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+
+
+def outcome(course):
+    return {who: (s.marks, s.verdicts, s.attention) for who, s in results(course).items()}
+
+
+def copies(course):
+    return len(list(course.glob(f"autograded/*/{NAME}/*.ipynb")))
+
+
+def test_bad_submissions_leave_the_rest_of_the_class_alone(course, tmp_path):
+    expected = submit_class(course, 80)
+    alone = copy_course(course, tmp_path / "alone")
+    bad = [name for name, case in CASES.items() if case.score != FULL and name != "too_large"]
+    world = World(course, tmp_path / "outside", 0)
+    chosen = random.Random(0).sample(sorted(set(bad) - {"opens_socket", "endless"}), 19)
+    for number, name in enumerate(["endless", *chosen]):
+        notebook = answered(course)
+        submit(course, f"s{4 * number:03}-{name}", CASES[name].build(notebook, world) or notebook)
+    clements(course, "grade", NAME, "--workers", 2, check=False)
+    clements(alone, "grade", NAME, "--workers", 1)
+    assert totals(alone) == expected
+    mixed = outcome(course)
+    assert len(mixed) == 100
+    assert {who: mixed[who] for who in expected} == outcome(alone)
+
+
+def test_twenty_kills_change_no_grade(course, tmp_path):
+    expected = submit_class(course, 150)
+    calm = copy_course(course, tmp_path / "calm")
+    clements(calm, "grade", NAME)
+    rng, interrupted = random.Random(0), 0
+    for turn in range(20):
+        target = min(copies(course) + rng.randrange(4), 150)
+        grader = start(course, *COMMANDS[turn % 5 == 4], NAME)
+        wait_for(lambda: copies(course) >= target or grader.poll() is not None)  # noqa: B023
+        time.sleep(rng.uniform(0, 0.1))
+        family = (
+            psutil.Process(grader.pid).children(recursive=True) if grader.poll() is None else []
+        )
+        if turn % 3:
+            grader.kill()
+        else:
+            os.killpg(grader.pid, signal.SIGINT)
+        grader.communicate()
+        interrupted += grader.returncode != 0
+        wait_for(lambda: not any(map(is_alive, family)))  # noqa: B023
+        with sqlite3.connect(course / "gradebook.db") as db:
+            assert db.execute("pragma integrity_check").fetchall() == [("ok",)]
+        assert totals(course).items() <= expected.items()
+    assert interrupted == 20
+    clements(course, "grade", NAME)
+    assert outcome(course) == outcome(calm)
+    assert all(feedback(course, who) == feedback(calm, who) for who in expected)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_two_tas_grade_while_a_third_marks(course):
+    expected = submit_class(course, 40)
+    clements(course, "grade", NAME, "--student", "s000")
+    graders = [start(course, *command, NAME, "--force") for command in COMMANDS]
+    marks = 0
+    while any(grader.poll() is None for grader in graders):
+        marks += 1
+        mark(course, "s000", 1.5, f"Remark {marks}")
+        time.sleep(0.2)
+    for grader in graders:
+        assert grader.returncode == 0, grader.communicate()[0]
+    assert totals(course) == expected
+    standing = results(course)["s000"]
+    assert standing.score == FULL + 1.5
+    assert list(standing.comments.values()) == [f"Remark {marks}"]
+
+
+def test_only_what_changed_is_graded_again(course):
+    submit_class(course, 4)
+    assert "4 graded, 0 unchanged" in clements(course, "grade", NAME)
+    assert "not marked yet" in feedback(course, "s000")
+
+    mark(course, "s000", 1.5, "Which <side>?")
+    submit(course, "s001", answered(course))
+    said = clements(course, "grade", NAME)
+    assert "1 graded, 3 unchanged" in said and "Wrote feedback for 2" in said
+    assert "changed s001: 5 (1 to mark) -> 8 (1 to mark)" in said
+    assert "9.5 / 10" in feedback(course, "s000")
+    assert "Which &lt;side&gt;?" in feedback(course, "s000")
+
+    for path, line in (
+        (f"assignments/{NAME}/checks.py", "# corrected"),
+        (f"assignments/{NAME}/solution.py", "# corrected"),
+        ("clements.toml", "[limits]\ncheck_seconds = 2"),
+    ):
+        (course / path).write_text(f"{(course / path).read_text()}\n{line}\n")
+        assert "4 graded" in clements(course, "grade", NAME)
+    assert results(course)["s000"].score == 9.5
+
+
+@both_commands
+def test_a_resubmission_returns_only_a_changed_answer_for_marking(course, command):
+    submit_class(course, 2)
+    run(*command, NAME, cwd=course)
+    for student in ("s000", "s001"):
+        mark(course, student, 2, "Good.")
+    submit(course, "s000", answered(course, RIGHT | {"question-negative": "I changed my mind."}))
+    submit(course, "s001", answered(course))
+    run(*command, NAME, cwd=course)
+    changed, same = results(course).values()
+    assert (changed.score, len(changed.awaiting)) == (FULL, 1)
+    assert (same.score, same.awaiting) == (FULL + 2, [])
+    assert list(changed.comments.values()) == list(same.comments.values()) == ["Good."]
+    with gradebook(course) as book:
+        assert book.find_submission(NAME, "s000").needs_manual_grade
+
+
+@both_commands
+def test_work_that_needs_attention_shows_no_earlier_score(course, command):
+    submit_class(course, 2)
+    clements(course, "grade", NAME)
+    mark(course, "s000", 2)
+    submit(course, "s000", {f"{NAME}.ipynb": ""})
+    assert "needs attention s000" in run(*command, NAME, cwd=course, check=False)
+    assert set(auto_scores(course)["s000"].values()) == {None}
+    assert not (course / "feedback" / "s000" / NAME).exists()
+    assert not (course / "autograded" / "s000" / NAME).exists()
+
+    submit(course, "s000", answered(course))
+    run(*command, NAME, cwd=course)
+    assert results(course)["s000"].score == FULL + 2
+
+
+@both_commands
+@pytest.mark.parametrize(
+    ("path", "old", "new", "says"),
+    [
+        (f"assignments/{NAME}/checks.py", "for n in (4, 9)", "for n in 1 / 0", "checks.py:"),
+        (f"assignments/{NAME}/solution.py", "return y *", "return oops *", "reference fails"),
+        ("clements.toml", "# Settings", f"assignments.{NAME}.packages = ['absent']\n#", "absent"),
+    ],
+    ids=["check", "reference", "package"],
+)
+def test_a_fault_of_the_grader_is_nobodys_zero(course, command, path, old, new, says):
+    submit_class(course, 2)
+    edit(course / path, old, new)
+    said = run(*command, NAME, cwd=course, check=False)
+    assert "needs attention s000, s001:" in said and says in said
+    assert auto_scores(course) == {}
+
+
+def test_files_that_cannot_be_written_need_attention(course, monkeypatch):
+    expected = submit_class(course, 2)
+    write = Course.write
+
+    def full_for_one(self, path, content):
+        if "s000" in path.parts:
+            with open("/dev/full", "wb", buffering=0) as device:  # noqa: PTH123
+                device.write(content)
+        write(self, path, content)
+
+    monkeypatch.setattr(Course, "write", full_for_one)
+    attention = grade(Course.open(course), NAME, (), Options(workers=1)).attention
+    assert list(attention) == ["s000"] and "No space left" in attention["s000"]
+    assert totals(course) == {"s001": expected["s001"]}
+    clements(course, "grade", NAME)
+    assert totals(course) == expected
+
+
+def test_a_corrected_check_regrades_with_a_backup_and_keeps_marks(course):
+    submit_class(course, 4)
+    clements(course, "grade", NAME)
+    mark(course, "s001", 2)
+    checks = course / "assignments" / NAME / "checks.py"
+    edit(checks, "centered.part(points=3", "centered.part(points=0")
+    edit(checks, "margins.part(points=2", "margins.part(points=4")
+    assert f"clements build {NAME}" in clements(course, "grade", NAME, check=False)
+    clements(course, "build", NAME)
+    said = clements(course, "grade", NAME)
+    assert totals(course) == {"s000": 7, "s001": 7, "s002": 3, "s003": 4}
+    assert "changed s001: 7 -> 9" in said
+    assert results(course)["s001"].score == 9
+    with sqlite3.connect(min((course / "backups").iterdir())) as before:
+        assert before.execute("select sum(auto_score) from grade").fetchone() == (24,)
+
+
+def test_rerun_draws_afresh_and_changes_no_grade(course):
+    expected = submit_class(course, 4)
+    clements(course, "grade", NAME)
+    assert "data:image/png" not in feedback(course, "s000")
+    clements(course, "grade", NAME, "--rerun")
+    assert "data:image/png" in feedback(course, "s000")
+    assert totals(course) == expected
+
+
+def test_grading_refuses_where_the_kernel_cannot_confine(course, tmp_path):
+    """The filter stands in for a kernel without Landlock. Only the TA can opt out."""
+    script = (
+        "import errno, sys, seccompy; calls = seccompy.Filter(default=seccompy.Action.ALLOW);"
+        "calls.errno('landlock_create_ruleset', errno.ENOSYS); calls.load();"
+        "from clements.cli import main; main()"
+    )
+
+    def without_landlock(*args):
+        command = [sys.executable, "-c", script, *args]
+        done = subprocess.run(command, cwd=course, capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    expected = submit_class(course, 2)
+    status, said = without_landlock("grade", NAME)
+    assert status == 1 and "cannot confine" in said and "--scheduler" in said
+    assert results(course) == {}
+    status, said = without_landlock("verify", NAME)
+    assert status == 0 and "runs unconfined" in said
+    (course / "clements.toml").write_text("confine = false")
+    status, said = without_landlock("grade", NAME)
+    assert status == 0 and "Confinement is off" in said
+    assert totals(course) == expected
+
+
+@both_commands
+def test_bad_requests_get_one_clear_line(course, command):
+    assert f"has no assignment typo. It has: {NAME}." in run(
+        *command, "typo", cwd=course, check=False
+    )
+    assert "nbgrader collect" in run(*command, NAME, cwd=course, check=False)
+
+
+def test_outside_a_course(tmp_path):
+    (line,) = clements(tmp_path, "grade", NAME, check=False).splitlines()
+    assert "is not a course folder" in line
+
+
+def test_a_stock_kernel_gives_no_valid_score(course):
+    submit(course, "s000", answered(course))
+    (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'course'")
+    run("nbgrader", "autograde", NAME, cwd=course, env={"PATH": os.defpath})
+    assert totals(course) == {"s000": 0}
+    copy = course / "autograded" / "s000" / NAME / f"{NAME}.ipynb"
+    assert "configuration did not load" in copy.read_text()
+
+
+def test_the_instructor_validates_the_source(course):
+    said = nbgrader(course, "validate", f"source/{NAME}/{NAME}.ipynb")
+    assert "passes all the tests" in said
