@@ -9,6 +9,7 @@ import click
 
 from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.hub.cli import hub
+from clements.term.cli import export, report, roster
 from clements.terminal import progress, say_unconfined
 
 if TYPE_CHECKING:
@@ -164,4 +165,5 @@ def grade(name: str, students: tuple[str, ...], **options: Any) -> None:
     sys.exit(bool(grade(here(), name.rstrip("/"), students, Options(**options)).attention))
 
 
-main.add_command(hub)
+for command in (roster, report, export, hub):
+    main.add_command(command)

@@ -3,6 +3,7 @@
 import fnmatch
 import json
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import nbgrader.apps.api
 import nbgrader.apps.autogradeapp
 from nbconvert.exporters import Exporter
 from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
 from clements.course import Course, expose_scripts
@@ -23,6 +25,7 @@ def configure(c: Config) -> None:
     # renamed notebooks and copied the targets of symbolic links.
     nbgrader.apps.autogradeapp.Autograde = nbgrader.apps.api.Autograde = ConfinedAutograde
     c.GenerateFeedback.exporter_class = FeedbackExporter
+    c.ExportApp.setdefault("plugin_class", GradeExporter)
 
 
 class ConfinedAutograde(Autograde):
@@ -34,6 +37,7 @@ class ConfinedAutograde(Autograde):
             raise NbGraderException(str(error)) from None
 
     def _grade_all(self) -> None:
+        from clements import feedback
         from clements.grading.run import Options, grade_class
         from clements.grading.summary import attention_lines, summary
         from clements.term.late import apply_penalties
@@ -72,7 +76,10 @@ class ConfinedAutograde(Autograde):
                     )
                 self._hook(self.pre_convert_hook, course, name, students)
                 run = grade_class(course, book, name, students, options)
-                apply_penalties(course, book, name, run.after)
+                penalties = apply_penalties(course, book, name, run.after)
+                for who in students:  # generate_feedback would skip a page that is out of date.
+                    if course.feedback(name, who).exists() and not run.after[who].attention:
+                        feedback.refresh(course, name, run.after[who], penalties.get(who))
                 self._hook(self.post_convert_hook, course, name, run.graded)
                 for line in summary(course, name, run):
                     self.log.info("%s", line)
@@ -92,6 +99,25 @@ class ConfinedAutograde(Autograde):
                 hook(assignment=name, student=student, notebooks=notebooks)
             except Exception:
                 self.log.exception("The hook %s failed", hook)
+
+
+class GradeExporter(ExportPlugin):
+    """For `nbgrader export`, whose own gives 0 for work that is not graded."""
+
+    def export(self, gradebook: Any) -> None:
+        from clements.term.export import Sheet
+
+        assert self.parent
+        names = list(map(str, self.assignment)) or [item.name for item in gradebook.assignments]
+        try:
+            sheet = Sheet.read(Course.of(self.parent.coursedir), gradebook, names)
+            if chosen := set(map(str, self.student)):
+                sheet = replace(sheet, people=[one for one in sheet.people if one.id in chosen])
+            sheet.write(Path(self.to or "grades.csv"))
+        except (ClementsError, OSError) as error:
+            self.parent.fail("%s", error)
+        for line in sheet.summary():
+            self.log.info("%s", line)
 
 
 class FeedbackExporter(Exporter):

@@ -1,6 +1,5 @@
 """Grade whatever has changed in one assignment, and store it."""
 
-import hashlib
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -64,7 +63,7 @@ def grade_class(
         return files.read(folder, student, ignore, limit, not job.policy.all_packages)
 
     def fingerprint(submission: Submission) -> str:
-        return hashlib.sha256(f"{job_digest} {submission.digest}".encode()).hexdigest()
+        return f"{job_digest} {submission.digest}"  # An export reads the second half.
 
     def is_current(student: str) -> bool:
         known, folder = before.get(student), course.autograded(name, student)

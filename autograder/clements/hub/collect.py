@@ -19,8 +19,10 @@ from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.utils import parse_utc
 
-from clements.errors import NeedsAttention
+from clements.errors import ClementsError, NeedsAttention
 from clements.hub.inbound import Arrival, read_arrival
+from clements.settings import Settings
+from clements.term.deadlines import deadline
 
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"
@@ -132,13 +134,19 @@ class Collect(ExchangeCollect):
         staging.rename(target)
 
     def _due(self, student: str) -> datetime | None:
-        assignment = self.coursedir.assignment_id
-        with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook:
-            with suppress(MissingEntry):  # A submission's due date includes any extension.
-                return gradebook.find_submission(assignment, student).duedate
-            with suppress(MissingEntry):
-                return gradebook.find_assignment(assignment).duedate
-        return None
+        assignment, due, extension = self.coursedir.assignment_id, None, None
+        with (
+            Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook,
+            suppress(MissingEntry),
+        ):
+            due = gradebook.find_assignment(assignment).duedate
+            extension = gradebook.find_submission(assignment, student).extension
+        try:
+            settings = Settings.read(Path(self.coursedir.root, "clements.toml"))
+        except ClementsError as error:
+            self.fail(str(error))
+        due = deadline(settings, assignment, student, due, extension)
+        return due and due.replace(tzinfo=None)
 
 
 def _time_of(submission: Path) -> datetime | None:

@@ -1,0 +1,124 @@
+"""The class report on one assignment: what to reteach, and what is left to do."""
+
+import contextlib
+import json
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from clements import pages
+from clements.course import Course
+from clements.grading.standings import Place, Standing
+from clements.submission.master import marks
+from clements.term import insight
+from clements.term.book import enrolled
+from clements.term.deadlines import written
+from clements.term.grades import Status, grades
+from clements.term.late import stray_settings
+from clements_student.values import Json
+
+BATCH = 25
+EXAMPLES = 40  # Each costs the reading of a notebook. Smaller groups show a result, but no code.
+
+
+@dataclass(frozen=True)
+class Question:
+    """`batches` has the unmarked answers of each run of submissions, as students and links."""
+
+    name: str
+    points: float
+    left: int
+    batches: dict[int, list[tuple[str, str]]]
+
+
+def write_report(course: Course, name: str) -> Path:
+    with course.gradebook() as book:
+        people = enrolled(book)
+        found = grades(course, book, name, people, verdicts=True)
+        strays = list(stray_settings(course, book, name))
+        tests: dict[Place, float] = {}
+        by_hand: dict[Place, float] = {}
+        for notebook in book.find_assignment(name).notebooks:
+            answers = {cell.name for cell in notebook.solution_cells + notebook.task_cells}
+            for cell in notebook.grade_cells + notebook.task_cells:
+                kind = by_hand if cell.name in answers else tests
+                kind[notebook.name, cell.name] = cell.max_score
+    having = {s: [grade.standing for grade in found.values() if grade.status is s] for s in Status}
+    graded = sorted(having[Status.GRADED] + having[Status.AWAITING], key=lambda one: one.student)
+    # An unmarked answer is not a zero, so written answers count only once they are all marked.
+    counted = tests if having[Status.AWAITING] else tests | by_hand
+    scores = [sum(m.score or 0 for at, m in one.marks.items() if at in counted) for one in graded]
+    causes: dict[str, list[str]] = {}
+    for standing in having[Status.ATTENTION]:
+        causes.setdefault(standing.attention, []).append(standing.student)
+    unnamed = insight.mistakes(graded, named=False)
+    page = pages.render(
+        "report.html",
+        name=name,
+        made=written(datetime.now(UTC).replace(second=0), course.settings.zone),
+        people=people,
+        graded=len(graded),
+        code_only=bool(having[Status.AWAITING]),
+        points=sum(counted.values()),
+        median=statistics.median(scores or [0]),
+        histogram=insight.histogram(scores, sum(counted.values())),
+        rates=insight.pass_rates(graded, list(tests)),
+        judged=any(standing.verdicts for standing in graded),
+        named=insight.mistakes(graded, named=True),
+        unnamed=unnamed,
+        code=[_code(course, name, group) for group in unnamed[:EXAMPLES]],
+        causes=causes,
+        strays=strays,
+        ungraded=[standing.student for standing in having[Status.UNGRADED]],
+        missing=[standing.student for standing in having[Status.MISSING]],
+        penalized=[one.student for one in graded if found[one.student].penalty],
+        questions=list(_questions(course, name, by_hand, graded)),
+        verbatim=insight.verbatim(graded),
+    )
+    path = course.root / "reports" / f"{name}.html"
+    course.write(path, page.encode(errors="replace"))
+    return path
+
+
+def _notebook(path: Path) -> Json:
+    """The report can do without any one notebook."""
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    return {"cells": [], "metadata": {}}
+
+
+def _code(course: Course, name: str, group: insight.Group) -> str:
+    notebook = _notebook(course.autograded(name, group.students[0]) / f"{name}.ipynb")
+    verdicts = notebook["metadata"].get("clements", {}).get("verdicts", ())
+    return next((one["answer"] for one in verdicts if one["exercise"] == group.exercise), "")
+
+
+def _questions(
+    course: Course, name: str, by_hand: dict[Place, float], graded: Sequence[Standing]
+) -> Iterator[Question]:
+    url = course.settings.formgrader_url.rstrip("/")
+    for title in sorted({title for title, _ in by_hand}):
+        boxes = _boxes(_notebook(course.release(name) / f"{title}.ipynb"))
+        # Formgrader's order, so that its Next button stays within a batch.
+        queue = sorted({one.pages[title]: one for one in graded if title in one.pages}.items())
+        cells = [cell for page, cell in by_hand if page == title]
+        for cell in sorted(cells, key=lambda cell: boxes.get(cell, 0)):
+            batches: dict[int, list[tuple[str, str]]] = {}
+            for number, (page, standing) in enumerate(queue):
+                if (mark := standing.marks.get((title, cell))) and mark.score is None:
+                    link = f"{url}/submissions/{page}/?index={boxes.get(cell, 0)}"
+                    batches.setdefault(number // BATCH + 1, []).append((standing.student, link))
+            label = cell.removeprefix("question-") if title == name else f"{title}: {cell}"
+            yield Question(label, by_hand[title, cell], sum(map(len, batches.values())), batches)
+
+
+def _boxes(notebook: Json) -> dict[str, int]:
+    """Formgrader opens at the input box of a given number: score, extra credit, comment, ..."""
+    first, count = {}, 0
+    for flags in map(marks, notebook["cells"]):
+        first[flags.get("grade_id", "")] = count
+        scored, answered = (bool(flags.get(k) or flags.get("task")) for k in ("grade", "solution"))
+        count += 2 * scored + answered
+    return first
