@@ -1,0 +1,1 @@
+"""Time Clements against its peers. `python -m benchmarks` rewrites docs/speed.md."""

@@ -1,0 +1,143 @@
+"""Time the grading of a class, and check that every grader gives the same grades."""
+
+import csv
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks import ordinary, twin
+from benchmarks.timing import CLASS, for_whole_class, measure, seconds, ungraded_copy
+from clements.course import Course
+from clements.grading.standings import standings
+
+SAMPLE = 6
+Scores = dict[tuple[str, str], float | None]
+
+
+@dataclass(frozen=True)
+class Stock:
+    """Seconds for the whole class."""
+
+    autograde: float
+    feedback: float
+
+    @property
+    def total(self) -> float:
+        return self.autograde + self.feedback
+
+
+def scores(course: Path, name: str) -> Scores:
+    """By student and cell. Peers have no follow-through, so exercises that got it are left out."""
+    with Course.open(course).gradebook() as book:
+        everyone = standings(book, name, verdicts=True)
+    found = {}
+    for who, standing in everyone.items():
+        lent = [v["exercise"] for v in standing.verdicts if "charged once" in str(v["notes"])]
+        for (_, cell), mark in standing.marks.items():
+            if cell.partition("-")[0] not in (*lent, "question"):
+                found[who, cell] = mark.score
+    return found
+
+
+def require_equal(ours: Scores, theirs: Scores, students: int) -> None:
+    shared = ours.keys() & theirs.keys()
+    if differing := sorted(key for key in shared if ours[key] != theirs[key]):
+        raise SystemExit(f"The graders disagree on {differing}.")
+    if len({who for who, _ in shared}) != students:
+        raise SystemExit(f"Not all {students} students were graded by both.")
+
+
+def simulated_course(folder: Path, name: str, students: int) -> Path:
+    course = folder / f"{name}-{students}"
+    seconds(folder, "clements", "init", course, "--only", name)
+    seconds(course, "clements", "simulate", name, "--students", students)
+    return course
+
+
+def require_expected(course: Path, name: str) -> None:
+    with Course.open(course).gradebook() as book:
+        given = {who: standing.score for who, standing in standings(book, name).items()}
+    with (course / "simulated" / f"{name}.csv").open() as file:
+        expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
+    if differing := sorted(given.items() ^ expected.items()):
+        raise SystemExit(f"{name}: not the scores that were simulated: {differing}.")
+
+
+def stock(course: Path, name: str, ours: Scores, start_up: float, processes: int = 1) -> Stock:
+    """`course` holds a sample of the class. Each process takes the students of its own parity."""
+    sample = len(list((course / "submitted").iterdir()))
+    shares = ["*"] if processes == 1 else ["*[02468]", "*[13579]"]
+    times = []
+    for step in ("autograde", "generate_feedback"):
+        commands = [("nbgrader", step, name, f"--student={share}") for share in shares]
+        times.append(for_whole_class(measure(course, commands).seconds, start_up, sample))
+    require_equal(ours, scores(course, name), sample)
+    return Stock(*times)
+
+
+def otter(folder: Path, ours: Scores) -> float:
+    notebooks = sorted(path.name for path in folder.glob("*.ipynb"))
+    script = ("python", "-m", "benchmarks.run_otter")
+    start_up = min(measure(folder, [script, script]).seconds for _ in range(2))
+    taken = measure(folder, [(*script, *notebooks[i::2]) for i in range(2)]).seconds
+    theirs = {
+        (path.stem, cell): score
+        for path in folder.glob("*.json")
+        for cell, score in json.loads(path.read_text()).items()
+    }
+    require_equal(ours, theirs, len(notebooks))
+    return for_whole_class(taken, start_up, len(notebooks))
+
+
+def kit_assignment(course: Path, name: str, start_up: float) -> dict[str, float]:
+    graded = ungraded_copy(course, "graded")
+    figures = {"ours": seconds(graded, "clements", "grade", name)}
+    require_expected(graded, name)
+    ours = scores(graded, name)
+    for label, explore in (("stock", True), ("lean", False)):
+        peer = stock(twin.stock_course(course, name, label, SAMPLE, explore), name, ours, start_up)
+        figures |= {label: peer.total, f"{label}_autograde": peer.autograde}
+    return figures
+
+
+def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
+    """The other ways to grade the assignment that `kit_assignment` has graded."""
+    graded = course.with_name(f"{course.name}-graded")
+    ours, figures, sample = scores(graded, name), {}, 2 * SAMPLE
+    for label, explore in (("", True), ("lean_", False)):
+        shared = twin.stock_course(course, name, f"{label}two", sample, explore)
+        figures[f"{label}two"] = stock(shared, name, ours, start_up, processes=2).total
+        folder = twin.otter_folder(course, name, f"{label}otter", sample, explore)
+        figures[f"{label}otter"] = otter(folder, ours)
+
+    for label, command in (
+        ("autograde", ("nbgrader", "autograde", name)),
+        ("one_worker", ("clements", "grade", name, "--workers", 1)),
+    ):
+        copy = ungraded_copy(course, label)
+        figures[label] = seconds(copy, *command)
+        require_equal(ours, scores(copy, name), CLASS)
+
+    figures["one"] = seconds(ungraded_copy(course, "one", 1), "clements", "grade", name)
+    copy = ungraded_copy(course, "rerun", sample)
+    taken = seconds(copy, "clements", "grade", name, "--rerun")
+    figures["rerun"] = for_whole_class(taken, figures["one"], sample)
+    require_equal(ours, scores(copy, name), sample)
+
+    first, second = sorted(graded.glob(f"submitted/*/{name}/*.ipynb"))[:2]
+    shutil.copyfile(second, first)
+    figures["regrade"] = seconds(graded, "clements", "grade", name)
+    seconds(course, "python", "-m", "benchmarks.run_floor", name, graded / "floor.txt")
+    return figures | {"floor": float((graded / "floor.txt").read_text())}
+
+
+def ordinary_assignment(folder: Path, start_up: float) -> dict[str, float]:
+    course, name = folder / "ordinary", ordinary.NAME
+    seconds(folder, "clements", "init", course, "--only", "metrics")
+    ordinary.write_course(course, ordinary.source_cells(), CLASS)
+    peer = ungraded_copy(course, "stock", 2 * SAMPLE)
+    (peer / "nbgrader_config.py").write_text(twin.STOCK_CONFIG.replace("stock", course.name))
+    taken = seconds(course, "clements", "grade", name)
+    theirs = stock(peer, name, scores(course, name), start_up)
+    return {"ordinary": taken, "ordinary_stock": theirs.total}
