@@ -90,7 +90,9 @@ class Staff(Person):
             box = self.formgrader.locator(f"[id='{field}']")
             expect(box).to_have_attribute("placeholder", re.compile(""))
             box.fill(text)
-            with self.page.expect_response(lambda reply: reply.request.method == "PUT" and "/formgrader/" in reply.url) as saved:
+            with self.page.expect_response(
+                lambda reply: reply.request.method == "PUT" and "/formgrader/" in reply.url
+            ) as saved:
                 box.blur()
             assert saved.value.ok
         self.screenshot("marking")

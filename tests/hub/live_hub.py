@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -57,6 +58,22 @@ def run(*command, check=True, **options):
     return done
 
 
+def borrow_packages(env):
+    """Give a new environment the packages of this one, which saves pip a minute or two."""
+    packages = Path(sysconfig.get_path("purelib")).relative_to(sys.prefix)
+    if sys.prefix == sys.base_prefix or not (env / packages).is_dir():
+        return  # Not a virtual environment, or another version of Python.
+    copy = os.link if env.stat().st_dev == Path(sys.prefix).stat().st_dev else shutil.copy2
+    ours = shutil.ignore_patterns("*clements*")
+    for part in (packages, "etc", "share"):
+        source = Path(sys.prefix, part)
+        shutil.copytree(source, env / part, ignore=ours, copy_function=copy, dirs_exist_ok=True)
+    for name in ("alembic", "jupyterhub-singleuser", "nbgrader"):
+        script = Path(sys.prefix, "bin", name).read_text().replace(sys.prefix, str(env))
+        (env / "bin" / name).write_text(script)
+        (env / "bin" / name).chmod(0o755)
+
+
 class LiveHub:
     def __init__(self, logs):
         self.logs, self.process = logs, None
@@ -89,8 +106,10 @@ class LiveHub:
         run(sys.executable, "-m", "build", "--wheel", "--outdir", self.logs, CHECKOUT)
         (wheel,) = self.logs.glob("clements-*.whl")
         pins = [f"{name}=={version(name)}" for name in ("nbgrader", "jupyterhub")]
-        run(public_python(), "-m", "venv", self.env)
-        run(self.env / "bin" / "pip", "install", f"{wheel}[hub]", *pins)
+        run(public_python(), "-m", "venv", "--without-pip", self.env)
+        borrow_packages(self.env)
+        pip = (sys.executable, "-m", "pip", "--python", self.env / "bin" / "python")
+        run(*pip, "install", f"{wheel}[hub]", *pins)
 
     def init(self):
         run(self.env / "bin" / "clements", "init", self.course, "--only", ASSIGNMENT)

@@ -1,6 +1,5 @@
 """A week of a course on a real hub, in Chromium. Screenshots and the hub's log go to tmp_path."""
 
-import json
 import os
 import shutil
 from datetime import UTC, datetime
@@ -209,9 +208,8 @@ def is_kept_out(hub, student, other):
     ):
         assert secret.exists()
         assert "Permission denied" in hub.shell(student.person, f"ls {secret}").stdout, secret
-    installed = json.loads(hub.shell(student.person, "pip list --format=json", check=True).stdout)
-    ours = [package["name"] for package in installed if package["name"].startswith("clements")]
-    assert ours == ["clements-student"]
+    ours = {path.name for path in hub.folder.glob("student-env/lib/*/site-packages/*clements*")}
+    assert ours == {"clements_datasets", "clements_student"}
 
 
 def check_finds_faults(hub):

@@ -86,7 +86,7 @@ def _check_server(
     yield Finding(
         "the kernel has the student package",
         {"clements_student", "clements_datasets"} <= set(seen["packages"]),
-        "install the file that `clements hub wheel` writes in the kernel's environment",
+        "run `pip install ./datasets` from a clone of Clements, with the kernel's pip",
     )
     yield Finding(
         "the kernel cannot import the solutions",

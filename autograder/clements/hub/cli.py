@@ -109,11 +109,3 @@ def check(folder: Path, student: str | None, python: Path | None) -> None:
     if failed:
         advice = " `clements hub setup` puts permissions back." if config else ""
         raise ClementsError(f"{failed} of the checks failed.{advice}")
-
-
-@hub.command()
-def wheel() -> None:
-    """Write the student package here, to install on a hub you already have."""
-    from clements.hub.environment import write_student_wheel
-
-    click.echo(write_student_wheel(Path.cwd()))
