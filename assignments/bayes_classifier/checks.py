@@ -74,6 +74,12 @@ def labels_as_positions(y):
     return np.bincount(y) / len(y)
 
 
+@class_priors.mistake
+def counts_for_shares(y):
+    """These are the counts of the classes. What should the priors add up to?"""
+    return np.unique(y, return_counts=True)[1]
+
+
 @class_priors.also_right
 def counting_in_a_list(y):
     return [y.tolist().count(label) / len(y) for label in sorted(set(y))]
@@ -159,6 +165,13 @@ def variances_only(X, y, ridge):
     """Your covariances are zero off the diagonal. What records that features vary together?"""
     covariances = [np.diag(rows.var(axis=0) + ridge) for rows in groups(X, y)]
     return ref.fit_gaussians(X, y, ridge)[0], np.array(covariances)
+
+
+@fit_gaussians.mistake
+def divided_by_all_the_rows(X, y, ridge):
+    """Your covariances divide by the number of rows in all classes. Which rows is each about?"""
+    means, covariances = ref.fit_gaussians(X, y, 0.0)
+    return means, covariances * ref.class_priors(y)[:, None, None] + ridge * np.eye(X.shape[1])
 
 
 @fit_gaussians.also_right
@@ -263,6 +276,28 @@ def log_of_the_determinant(X, mean, covariance):
     return -(squared + np.log(np.linalg.det(covariance)) + len(mean) * np.log(2 * np.pi)) / 2
 
 
+@gaussian_log_density.mistake
+def rows_counted_for_features(X, mean, covariance):
+    """Your log 2π term grows with the number of rows. What does d count?"""
+    squared = distances(X, mean, np.linalg.inv(covariance))
+    return -(squared + np.linalg.slogdet(covariance)[1] + len(X) * np.log(2 * np.pi)) / 2
+
+
+@gaussian_log_density.mistake
+def sign_for_the_log_determinant(X, mean, covariance):
+    """Your log-determinant is always 1. np.linalg.slogdet returns two things: which is the log?"""
+    squared = distances(X, mean, np.linalg.inv(covariance))
+    return -(squared + 1 + len(mean) * np.log(2 * np.pi)) / 2
+
+
+@gaussian_log_density.mistake
+def every_pair_of_rows(X, mean, covariance):
+    """This pairs every row with every other. The formula is for one x: which entries do you need,
+    and can you compute only those?"""
+    pairs = (X - mean) @ np.linalg.inv(covariance) @ (X - mean).T
+    return -(pairs + np.linalg.slogdet(covariance)[1] + len(mean) * np.log(2 * np.pi)) / 2
+
+
 @gaussian_log_density.also_right
 def by_eigenvalues(X, mean, covariance):
     variances, directions = np.linalg.eigh(covariance)
@@ -348,6 +383,26 @@ def log_taken_last(log_likelihoods, priors):
     joint = log_likelihoods + np.log(priors)
     weights = np.exp(joint - joint.max(axis=1, keepdims=True))
     return np.log(weights / weights.sum(axis=1, keepdims=True))
+
+
+@log_posteriors.mistake
+def priors_left_out(log_likelihoods, priors):
+    """These are the posteriors for equal priors. Where does p(k) enter Bayes' rule?"""
+    return normalized(log_likelihoods)
+
+
+@log_posteriors.mistake
+def shifted_only_in_the_sum(log_likelihoods, priors):
+    """Each row is off by its largest entry, m. You divide the bottom of Bayes' rule by exp(m):
+    what about the top?"""
+    joint = log_likelihoods + np.log(priors)
+    return normalized(joint) + joint.max(axis=1, keepdims=True)
+
+
+@log_posteriors.mistake
+def probabilities_for_logs(log_likelihoods, priors):
+    """These are the posteriors themselves. What does the function's name promise?"""
+    return np.exp(normalized(log_likelihoods + np.log(priors)))
 
 
 @log_posteriors.also_right
@@ -621,7 +676,7 @@ def distribution(rng):
 
 @sample_gaussian.part(points=1, driver=draw_three_times, examples=[call(MEAN, np.eye(2), 3, 0)])
 def randomness(rng):
-    """All randomness comes from rng, which the check makes from the seed shown last."""
+    """Draws depend on rng alone. The last argument shown is the seed that rng is made from."""
     for n, d in (1, 3), (4, 1), (5, 2):
         yield call(rng.normal(size=d), random_covariance(rng, d), n, int(rng.integers(2**32)))
 
@@ -654,6 +709,13 @@ def mean_left_out(mean, covariance, n, rng):
 def own_generator(mean, covariance, n, rng):
     """Every call gives the same draws. Where should the randomness come from?"""
     return ref.sample_gaussian(mean, covariance, n, np.random.default_rng(0))
+
+
+@sample_gaussian.mistake
+def rng_not_used(mean, covariance, n, rng):
+    """The same seed gives different draws, as it does with np.random's own functions or a new
+    generator. Where should the randomness come from?"""
+    return ref.sample_gaussian(mean, covariance, n, np.random.default_rng())
 
 
 @sample_gaussian.also_right

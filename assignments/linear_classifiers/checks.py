@@ -142,11 +142,13 @@ def through_the_origin(rng):
         yield call(signed(rng, 1.2, 3, d), 0.0)
 
 
-@direction_and_offset.part(points=2, examples=[call(np.array([3.0, -4.0]), 10.0)])
+@direction_and_offset.part(
+    points=2, examples=[call(np.array([3.0, -4.0]), 10.0), call(np.array([2.0]), -6.0)]
+)
 def ordinary(rng):
     """Boundaries away from the origin."""
-    for d in (2, 1, 3, 5):
-        yield call(*hyperplane(rng, d))
+    for d, b in zip((2, 1, 3, 5), signed(rng, 1, 4, 4), strict=True):
+        yield call(signed(rng, 1.2, 3, d), b)
 
 
 @direction_and_offset.mistake
@@ -173,6 +175,20 @@ def offset_sign(w, b):
 def squared_length(w, b):
     """These are divided by the squared length of w. How long is your u?"""
     return w / (w @ w), -b / (w @ w)
+
+
+@direction_and_offset.mistake
+def offset_by_squared_length(w, b):
+    """u is right, but this offset would reach the boundary in steps of w, not of u. Put c·u into
+    the score: do you get 0?"""
+    return w / np.linalg.norm(w), -b / (w @ w)
+
+
+@direction_and_offset.mistake
+def offset_never_negative(w, b):
+    """The offset has the right size, but it is never negative. What if the boundary is behind you
+    when you face along u?"""
+    return w / np.linalg.norm(w), abs(b) / np.linalg.norm(w)
 
 
 @direction_and_offset.also_right
@@ -223,6 +239,18 @@ def intercept_in_the_length(X, w, b):
 def root_left_out(X, w, b):
     """These are divided by the squared length of w. How long is w = (3, 4)?"""
     return (X @ w + b) / np.sum(w**2)
+
+
+@signed_distance.mistake
+def intercept_not_divided(X, w, b):
+    """Only w·x is divided by the length of w here. How much of the score should be?"""
+    return X @ w / np.linalg.norm(w) + b
+
+
+@signed_distance.mistake
+def measured_from_the_origin(X, w, b):
+    """These are the distances for b = 0. Does this boundary pass through the origin?"""
+    return X @ w / np.linalg.norm(w)
 
 
 @signed_distance.also_right
@@ -277,9 +305,9 @@ def no_intercept(X, t):
 
 
 @fit_least_squares.mistake
-def inverts_the_gram_matrix(X, t):
-    """This fails on redundant columns, where the normal equations have many solutions and the
-    slides' inverse does not exist. Which solver does not need there to be just one?"""
+def needs_an_inverse(X, t):
+    """This fails on redundant columns, where the normal equations have many solutions, so that
+    neither np.linalg.inv nor np.linalg.solve can work. Which solver does not need just one?"""
     A = with_ones(X)
     solution = np.linalg.inv(A.T @ A) @ A.T @ t
     return solution[:-1], solution[-1]
@@ -358,6 +386,20 @@ def top_degree_only(X, degree):
 def features_exchanged(X, degree):
     """The columns are right, but within each degree they run backward. Whose power should rise?"""
     return ref.polynomial_features(X[:, ::-1], degree)
+
+
+@polynomial_features.mistake
+def one_degree_short(X, degree):
+    """The products of the highest degree are missing. Does `range` include its upper end?"""
+    x1, x2 = X.T
+    return np.array([x1 ** (k - j) * x2**j for k in range(1, degree) for j in range(k + 1)]).T
+
+
+@polynomial_features.mistake
+def last_power_missing(X, degree):
+    """The powers of x2 alone are missing. How high should j go within each degree?"""
+    x1, x2 = X.T
+    return np.array([x1 ** (k - j) * x2**j for k in range(1, degree + 1) for j in range(k)]).T
 
 
 @polynomial_features.also_right
@@ -454,7 +496,13 @@ def contest(rng, classes, d):
     return call((wanted - b) @ np.linalg.pinv(W).T, classes, W, b)
 
 
-@predict_one_vs_rest.part(points=2, examples=[call(POINTS, np.arange(3), SLOPES, INTERCEPTS)])
+@predict_one_vs_rest.part(
+    points=2,
+    examples=[
+        call(POINTS, np.arange(3), SLOPES, INTERCEPTS),
+        call(POINTS, np.arange(3), SLOPES, INTERCEPTS - 5),
+    ],
+)
 def ordinary(rng):
     """Labels 0 to k - 1. A row may have several positive scores, or none."""
     for k, d in ((3, 4), (2, 3), (4, 4)):
@@ -505,6 +553,19 @@ def tie_to_the_largest(X, classes, W, b):
     """Only ties are wrong: they go to the largest label. Should an equal score replace the best
     one so far?"""
     return classes[::-1][np.argmax((X @ W.T + b)[:, ::-1], axis=1)]
+
+
+@predict_one_vs_rest.mistake
+def best_starts_at_zero(X, classes, W, b):
+    """Rows with no positive score all go to the first class. Can the highest score be negative?"""
+    return classes[np.argmax(np.maximum(X @ W.T + b, 0), axis=1)]
+
+
+@predict_one_vs_rest.mistake
+def largest_in_size(X, classes, W, b):
+    """The score farthest from 0 wins here, even a negative one. What does a score of -5 say about
+    its class?"""
+    return classes[np.argmax(np.abs(X @ W.T + b), axis=1)]
 
 
 @predict_one_vs_rest.also_right

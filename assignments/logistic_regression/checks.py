@@ -102,6 +102,13 @@ def scalar_if(z):
     return np.exp(z) / (1 + np.exp(z))
 
 
+@sigmoid.mistake
+def one_number_at_a_time(z):
+    """This error comes from giving an array to something that takes one number, such as math.exp.
+    Which exp works on every entry?"""
+    return 1 / (1 + math.exp(-z))
+
+
 @sigmoid.also_right
 def as_written(z):
     return 1 / (1 + np.exp(-z))
@@ -160,6 +167,12 @@ def elementwise_product(X, w, b):
     """There is one value for each entry of X, but a row has only one score.
     What does a dot product do after multiplying?"""
     return ref.sigmoid(X * w + b)
+
+
+@probabilities.mistake
+def raw_scores(X, w, b):
+    """These are the scores, which can be any numbers. What squeezes them between 0 and 1?"""
+    return X @ w + b
 
 
 @probabilities.also_right
@@ -259,7 +272,7 @@ def ordinary(rng):
 
 def unless_capped(loss, *arguments):
     """Every usual epsilon caps these losses below 20, so all such results count as one."""
-    return "a loss under 20" if 0 <= np.asarray(loss).item() < 20 else loss
+    return {"the loss, or 20 if it is less": 20.0 if 0 <= np.asarray(loss).item() < 20 else loss}
 
 
 @negative_log_likelihood.part(
@@ -337,6 +350,14 @@ def broadcast_to_a_square(X, y, w, b):
     return np.mean(np.logaddexp(0, z) - y * z)
 
 
+@negative_log_likelihood.mistake
+def one_for_zero_in_logaddexp(X, y, w, b):
+    """This has ln(e + exp(z)) where ln(1 + exp(z)) belongs. np.logaddexp takes the exponential of
+    both its arguments: which number has the exponential 1?"""
+    z = X @ w + b
+    return np.mean(np.logaddexp(1, z) - y * z)
+
+
 @negative_log_likelihood.also_right
 def one_row_at_a_time(X, y, w, b):
     total = 0.0
@@ -358,7 +379,9 @@ def ordinary(rng):
 
 
 @margin_loss.part(
-    points=1, examples=[call(np.array([[1.0], [1.0]]), np.array([-1, 1]), np.array([1000.0]), 0.0)]
+    points=1,
+    view=unless_capped,
+    examples=[call(np.array([[1.0], [1.0]]), np.array([-1, 1]), np.array([1000.0]), 0.0)],
 )
 def stability(rng):
     """Very large margins of both signs."""
@@ -391,6 +414,26 @@ def margin_overflows(X, t, w, b):
     """Moderate margins are right, but very negative ones give infinity where the loss is close
     to -m. Can you get the logarithm without forming a huge or tiny number first?"""
     return np.mean(np.log(1 + np.exp(-t * (X @ w + b))))
+
+
+@margin_loss.mistake
+def margins_summed(X, t, w, b):
+    """This is n times too large: the total over the rows. Should the loss change if every row
+    appears twice?"""
+    return len(t) * ref.margin_loss(X, t, w, b)
+
+
+@margin_loss.mistake
+def intercept_added_last(X, t, w, b):
+    """Neither the label nor the minus sign reaches b here. Where do the parentheses go in -m?"""
+    return np.mean(np.logaddexp(0, -t * (X @ w) + b))
+
+
+@margin_loss.mistake
+def margin_clipped(X, t, w, b):
+    """The cost of a very negative margin is capped, as it is by clipping or a small epsilon.
+    It should stay close to -m. Can you avoid forming the probability?"""
+    return -np.mean(np.log(np.maximum(ref.sigmoid(t * (X @ w + b)), 1e-15)))
 
 
 @margin_loss.also_right
@@ -472,7 +515,16 @@ def accumulated(X, y, w, b):
     return [grad_w, grad_b]
 
 
-numerical_gradient = Exercise(ref.numerical_gradient)
+def forgiving_rounding(function, f, w, *arguments):
+    """Moving a weight and moving it back can change its last digit. That is no modification."""
+    before = w.copy()
+    result = function(f, w, *arguments)
+    if np.allclose(w, before, rtol=0, atol=1e-12):
+        w[:] = before
+    return result
+
+
+numerical_gradient = Exercise(ref.numerical_gradient, driver=forgiving_rounding)
 
 
 def cubic(w, b):
@@ -529,6 +581,32 @@ def nudge_not_undone(f, w, b, h=1e-5):
         above = f(w, b)
         w[j] -= 2 * h
         grad_w[j] = (above - f(w, b)) / (2 * h)
+    return grad_w, (f(w, b + h) - f(w, b - h)) / (2 * h)
+
+
+@numerical_gradient.mistake
+def multiplied_by_h(f, w, b, h=1e-5):
+    """The differences are multiplied by h, not divided by it. How does Python read a / 2 * h?"""
+    grad_w, grad_b = ref.numerical_gradient(f, w, b, h)
+    return grad_w * h**2, grad_b * h**2
+
+
+@numerical_gradient.mistake
+def both_ends_the_same(f, w, b, h=1e-5):
+    """grad_b is right, but every weight has a slope of 0, so f saw the same weights twice.
+    Does `above = w` make a new array?"""
+    return np.zeros(len(w)), ref.numerical_gradient(f, w, b, h)[1]
+
+
+@numerical_gradient.also_right
+def nudged_and_put_back(f, w, b, h=1e-5):
+    grad_w = np.zeros(len(w))
+    for j in range(len(w)):
+        w[j] += h
+        above = f(w, b)
+        w[j] -= 2 * h
+        grad_w[j] = (above - f(w, b)) / (2 * h)
+        w[j] += h
     return grad_w, (f(w, b + h) - f(w, b - h)) / (2 * h)
 
 
@@ -612,6 +690,22 @@ def first_loss_missing(X, y, step_size, steps):
     """w and b are right, but the losses begin after the first step. What is losses[0] for?"""
     w, b, losses = ref.gradient_descent(X, y, step_size, steps)
     return w, b, losses[1:]
+
+
+@gradient_descent.mistake
+def one_step_too_many(X, y, step_size, steps):
+    """w and b have taken one step more than was asked for. There are steps + 1 losses, but how
+    many moves lie between them?"""
+    w, b, losses = ref.gradient_descent(X, y, step_size, steps + 1)
+    return w, b, losses[:-1]
+
+
+@gradient_descent.mistake
+def losses_one_step_behind(X, y, step_size, steps):
+    """w and b are right, but ln 2 appears twice and each later loss is one step old.
+    Is the loss recorded before the move, or after it?"""
+    w, b, losses = ref.gradient_descent(X, y, step_size, steps)
+    return w, b, np.append(losses[0], losses[:-1])
 
 
 @gradient_descent.also_right

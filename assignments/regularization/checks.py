@@ -73,6 +73,20 @@ def density_underflows(w, variance):
     return np.log(np.prod(np.exp(-(w**2) / (2 * variance)) / np.sqrt(2 * np.pi * variance)))
 
 
+@gaussian_log_prior.mistake
+def variance_squared_in_the_exponent(w, variance):
+    """The constant is right, but the exponent divides by the square of the variance. Is the
+    argument s, or s²?"""
+    return -np.sum(w**2) / (2 * variance**2) - len(w) / 2 * np.log(2 * np.pi * variance)
+
+
+@gaussian_log_prior.mistake
+def multiplied_by_the_variance(w, variance):
+    """The exponent is multiplied by the variance, not divided by it. How does Python read
+    a / 2 * variance?"""
+    return -np.sum(w**2) / 2 * variance - len(w) / 2 * np.log(2 * np.pi * variance)
+
+
 @gaussian_log_prior.also_right
 def weight_by_weight(w, variance):
     return sum(-x * x / variance / 2 - math.log(math.sqrt(math.tau * variance)) for x in w)
@@ -108,6 +122,26 @@ def half_counted_twice(variance, n):
     return 1 / (2 * n * variance)
 
 
+@penalty_strength.mistake
+def grows_with_the_variance(variance, n):
+    """This λ grows with the variance. Should a wider prior pull harder on the weights? If your
+    formula says no, check its parentheses."""
+    return variance / n
+
+
+@penalty_strength.mistake
+def grows_with_n(variance, n):
+    """This λ grows with n. What must you do to n L(w, b) to leave L(w, b)? If your formula does
+    that, check its parentheses."""
+    return n / variance
+
+
+@penalty_strength.mistake
+def variance_squared(variance, n):
+    """This treats the argument as a standard deviation. Is it already a square?"""
+    return 1 / (n * variance**2)
+
+
 @penalty_strength.also_right
 def in_two_steps(variance, n):
     return np.reciprocal(variance) / n
@@ -133,7 +167,7 @@ def ordinary(rng):
 
 def unless_capped(value, *arguments):
     """Every usual epsilon caps these losses below 20, so all such results count as one."""
-    return "a loss under 20" if 0 <= np.asarray(value).item() < 20 else value
+    return {"the loss, or 20 if it is less": 20.0 if 0 <= np.asarray(value).item() < 20 else value}
 
 
 @map_objective.part(
@@ -206,6 +240,14 @@ def clipped(X, y, w, b, lam):
     return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p)) + lam / 2 * (w @ w)
 
 
+@map_objective.mistake
+def log_of_saturated_probability(X, y, w, b, lam):
+    """Moderate scores are right, but huge ones give NaN, as when a probability rounds to exactly
+    0 or 1 before its logarithm is taken. Can you work from the score instead?"""
+    p = 1 / (1 + np.exp(-(X @ w + b)))
+    return -np.mean(y * np.log(p) + (1 - y) * np.log(1 - p)) + lam / 2 * (w @ w)
+
+
 @map_objective.also_right
 def from_margins(X, y, w, b, lam):
     total = 0.0
@@ -272,6 +314,13 @@ def loss_not_averaged(X, y, w, b, lam):
     return len(y) * grad_w + lam * w, len(y) * grad_b
 
 
+@l2_gradient.mistake
+def scores_for_probabilities(X, y, w, b, lam):
+    """These errors compare the label with the score. What is p in the formula?"""
+    errors = X @ w + b - y
+    return X.T @ errors / len(y) + lam * w, errors.mean()
+
+
 @l2_gradient.also_right
 def accumulated(X, y, w, b, lam):
     grad_w, grad_b = [lam * weight for weight in w], 0.0
@@ -335,6 +384,18 @@ def stops_after_one_step(X, y, w, b, lam, step_size, steps):
     return ref.fit_l2(X, y, w, b, lam, step_size, 1)
 
 
+@fit_l2.mistake
+def uphill(X, y, w, b, lam, step_size, steps):
+    """These steps climb the objective. Which way does a gradient point?"""
+    return ref.fit_l2(X, y, w, b, lam, -step_size, steps)
+
+
+@fit_l2.mistake
+def stale_gradient(X, y, w, b, lam, step_size, steps):
+    """Every step repeats the first one. Is the slope still the same once you have moved?"""
+    return ref.fit_l2(X, y, w, b, lam, steps * step_size, 1)
+
+
 @fit_l2.also_right
 def as_decay(X, y, w, b, lam, step_size, steps):
     w = list(w)
@@ -387,6 +448,19 @@ def sign_lost(v, amount):
 def negatives_erased(v, amount):
     """Every negative entry becomes 0, however large. Is a weight of -3 a small weight?"""
     return np.maximum(v - amount, 0)
+
+
+@soft_threshold.mistake
+def negatives_pushed_away(v, amount):
+    """Negative entries move away from 0. Which way is 0 from -3?"""
+    return np.where(np.abs(v) > amount, v - amount, 0.0)
+
+
+@soft_threshold.mistake
+def array_as_one_truth_value(v, amount):
+    """NumPy raises this error when a whole array is used as one True or False, as by `if` or
+    Python's `max`. Which NumPy functions decide entry by entry?"""
+    return np.sign(v) * max(np.abs(v) - amount, 0)
 
 
 @soft_threshold.also_right
@@ -455,6 +529,23 @@ def subgradient_steps(X, y, w, b, lam, step_size, steps):
     return w, b
 
 
+@fit_l1.mistake
+def thresholded_once(X, y, w, b, lam, step_size, steps):
+    """The weights are thresholded only once, after the last step. How often should the penalty
+    pull?"""
+    w, b = ref.fit_l2(X, y, w, b, 0.0, step_size, steps)
+    return ref.soft_threshold(w, step_size * lam), b
+
+
+@fit_l1.mistake
+def thresholded_first(X, y, w, b, lam, step_size, steps):
+    """The threshold comes before the gradient step here, which then moves the zeros off zero.
+    Which of the two moves should come last?"""
+    for _ in range(steps):
+        w, b = ref.fit_l2(X, y, ref.soft_threshold(w, step_size * lam), b, 0.0, step_size, 1)
+    return w, b
+
+
 @fit_l1.also_right
 def one_weight_at_a_time(X, y, w, b, lam, step_size, steps):
     for _ in range(steps):
@@ -477,14 +568,14 @@ def falling(rng, m):
 
 @regularization_path.part(points=2, examples=[call(toy_fit, np.array([8.0, 2.0, 1.0]), 2)])
 def falling_order(rng):
-    """The λs already run from largest to smallest. The fit is a toy that adds lam to b."""
+    """Falling λs. The fit is a toy that returns w / 2 + lam × (1, 2, ..., d) and b + lam."""
     for m, d in ((2, 3), (4, 2), (5, 5)):
         yield call(toy_fit, falling(rng, m), d)
 
 
 @regularization_path.part(points=2, examples=[call(toy_fit, np.array([2.0, 1.0, 8.0]), 2)])
 def any_order(rng):
-    """The λs are rising or mixed."""
+    """Rising or mixed λs, with the same toy fit."""
     for order in ([2, 0, 3, 1], [2, 1, 0], [1, 4, 0, 2, 3]):
         yield call(toy_fit, falling(rng, len(order))[order], int(rng.integers(1, 4)))
 
@@ -518,6 +609,15 @@ def returned_in_fitting_order(fit, lams, d):
     """The fits are right, but they are listed from the largest λ down. Which λ will the caller
     think row 0 belongs to?"""
     return ref.regularization_path(fit, np.sort(lams)[::-1], d)
+
+
+@regularization_path.mistake
+def sorted_again_to_unsort(fit, lams, d):
+    """The fits are right, but some are in the wrong rows, as if the sorting order were applied a
+    second time to undo it. Which row does the fit for lams[i] belong in?"""
+    order = np.argsort(-lams)
+    W, intercepts = ref.regularization_path(fit, lams[order], d)
+    return W[order], intercepts[order]
 
 
 @regularization_path.also_right
