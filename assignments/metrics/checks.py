@@ -258,6 +258,13 @@ def half_of_f1(y, y_pred):
 
 
 @f1_score.mistake
+def denominator_not_bracketed(y, y_pred):
+    """These values are three times the recall, which is what `2 * p * r / p + r` comes to. What
+    is Python dividing by there?"""
+    return 3 * ref.recall(y, y_pred)
+
+
+@f1_score.mistake
 def divides_by_zero_sum(y, y_pred):
     """It divides by zero when there is no true positive. What are precision and recall then?"""
     p, r = ref.precision(y, y_pred), ref.recall(y, y_pred)
@@ -418,6 +425,14 @@ def first_step_missing(y, scores):
 
 
 @average_precision.mistake
+def first_step_wraps_around(y, scores):
+    """The first rectangle starts from a recall of 1, and should start from 0. Which entry of an
+    array does the index -1 give?"""
+    precisions, recalls, _ = ref.precision_recall_curve(y, scores)
+    return np.sum((recalls - np.roll(recalls, 1)) * precisions)
+
+
+@average_precision.mistake
 def mean_of_precisions(y, scores):
     """Every threshold has the same weight here. How much should one count if it finds no new
     positive row?"""
@@ -485,8 +500,8 @@ def met_exactly(rng):
 
 @threshold_for_recall.mistake
 def target_must_be_exceeded(y, scores, target):
-    """It goes wrong only when some threshold meets the target exactly. Is a recall equal to the
-    target good enough?"""
+    """It goes wrong only when some threshold meets the target exactly. A recall equal to the
+    target is good enough. Does your comparison accept it, and are your recalls exact?"""
     _, recalls, thresholds = ref.precision_recall_curve(y, scores)
     return thresholds[np.argmax(recalls > target)]
 
