@@ -55,8 +55,8 @@ def zero_scores(rng):
 
 @zero_one_loss.mistake
 def zero_is_always_wrong(y, scores):
-    """A score of exactly 0 counts as an error in both classes. It should predict +1, whereas
-    `np.sign(0)` is 0, which is neither label."""
+    """A score of exactly 0 counts as an error in both classes. It should predict +1, which is
+    right for a positive row. Neither `np.sign` nor the margin alone can tell you that."""
     return np.mean(np.sign(scores) != y)
 
 
@@ -179,6 +179,8 @@ hinge_loss = Exercise(ref.hinge_loss)
 def any_margin(rng):
     """Rows that are wrong, barely right and safely right."""
     yield from mixed_margins(rng)
+    mostly_safe = [rng.uniform(-1, -0.1), *rng.uniform(3, 4, size=3)]
+    yield call(*with_margins(rng, np.round(mostly_safe, 2)))
 
 
 @hinge_loss.mistake
@@ -199,6 +201,13 @@ def rows_earn_credit(y, scores):
     """Rows with a margin above 1 are paying off the losses of others. No single row may cost less
     than 0."""
     return np.mean(1 - y * scores)
+
+
+@hinge_loss.mistake
+def floor_after_the_mean(y, scores):
+    """Only the mean is kept from going below 0, so safe rows still pay off the losses of others.
+    Which comes first, the mean or the maximum?"""
+    return max(0, np.mean(1 - y * scores))
 
 
 @hinge_loss.mistake
@@ -244,15 +253,15 @@ def as_a_multiple(losses, y, scores):
     view=as_a_multiple,
 )
 def huge_scores(rng):
-    """Scores in the hundreds and thousands, both right and wrong."""
+    """Huge scores, right and wrong. The loss is compared as a multiple of yours at scores of 0."""
     for low, high in [(50, 500), (800, 2000), (2000, 5000)]:
         yield call(*with_margins(rng, rng.uniform(low, high, size=4).round() * [1, 1, -1, -1]))
 
 
 @logistic_loss.mistake
 def natural_logarithm(y, scores):
-    """This is the loss in base e. A score of 0 then costs 0.69, less than an
-    error does. In which base does it cost exactly 1?"""
+    """This is the loss in base e. A score of 0 then costs 0.69, less than an error does. In which
+    base does it cost exactly 1?"""
     return np.mean(np.logaddexp(0, -y * scores))
 
 
@@ -275,6 +284,13 @@ def loss_is_capped(y, scores):
     """The loss stops growing at about 50 bits a row, as it does when a probability is kept above
     1e-15. A worse margin should always cost more."""
     return np.mean(-np.log2(np.clip(1 / (1 + np.exp(-y * scores)), 1e-15, 1)))
+
+
+@logistic_loss.mistake
+def one_taken_as_an_exponent(y, scores):
+    """The logarithm holds e where the formula has 1, so even a safe row costs 1.44. Both arguments
+    of `np.logaddexp` are exponents: which power of e is 1?"""
+    return np.mean(np.logaddexp(1, -y * scores)) / np.log(2)
 
 
 @logistic_loss.mistake
@@ -423,6 +439,12 @@ def prices_swapped(y, scores, miss_cost, alarm_cost):
     """This would be the best threshold if the two prices changed places. When misses cost more,
     should you flag more people or fewer?"""
     return ref.least_cost_threshold(y, scores, alarm_cost, miss_cost)
+
+
+@least_cost_threshold.mistake
+def cost_returned(y, scores, miss_cost, alarm_cost):
+    """This looks like the least cost itself. Return the threshold that achieves it."""
+    return min(costs_at([*scores, np.inf], y, scores, miss_cost, alarm_cost))
 
 
 @least_cost_threshold.mistake
@@ -576,6 +598,13 @@ def pairs_counted(ratings, scores):
 
 
 @kendall_distance.mistake
+def right_pairs_counted(ratings, scores):
+    """This is the fraction of pairs that are the right way round, so a perfect list scores 1.
+    Check the direction of your sort, and of your comparison."""
+    return 1 - ref.kendall_distance(ratings, scores) if np.ptp(ratings) else 0.0
+
+
+@kendall_distance.mistake
 def divided_by_all_pairs(ratings, scores):
     """Pairs with equal ratings are in your denominator. What should the worst possible ranking
     score, for a viewer with ties?"""
@@ -673,6 +702,12 @@ def bar_must_be_exceeded(ratings, scores, k):
     """A film with exactly the k-th highest rating counts against the list. Is it among the
     viewer's top k?"""
     return np.mean(np.array(in_ranked_order(ratings, scores)[:k]) <= np.sort(ratings)[-k])
+
+
+@top_k_loss.mistake
+def favorites_counted(ratings, scores, k):
+    """This is the fraction of the k films that do belong. A loss is low when the list is good."""
+    return 1 - ref.top_k_loss(ratings, scores, k)
 
 
 @top_k_loss.mistake
