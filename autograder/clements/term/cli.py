@@ -14,12 +14,10 @@ from clements.errors import ClementsError
 @click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
 def roster(file: Path, id_column: str | None, dry_run: bool) -> None:
     """Import a class list: CSV, .xlsx, or an export from Canvas or Moodle."""
+    from clements.course import Course
     from clements.term.roster import import_roster, read_roster
 
     people = read_roster(file, id_column)
-
-    from clements.course import Course
-
     changes = import_roster(Course.open(Path.cwd()), people, dry_run)
     lines = [f"added {new.id}: {new.name} {new.email}".rstrip(": ") for new in changes.added]
     for before, after in changes.changed:
@@ -28,9 +26,7 @@ def roster(file: Path, id_column: str | None, dry_run: bool) -> None:
         lines.append(f"changed {after.id}: {', '.join(edits)}")
     lines += [f"kept {person.id!r}, who is not on this list" for person in changes.absent]
     students = sum(person.role == "student" for person in people)
-    lines.append(
-        f"{students} students: {len(changes.added)} added, {len(changes.changed)} changed."
-    )
+    lines += [f"{students} students: {len(changes.added)} added, {len(changes.changed)} changed."]
     if staff := len(people) - students:
         lines.append(f"{staff} staff are left out of the gradebook.")
     click.echo("\n".join(lines + ["This was a dry run: nothing was written."] * dry_run))
@@ -38,23 +34,12 @@ def roster(file: Path, id_column: str | None, dry_run: bool) -> None:
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option(
-    "--format",
-    "layout",
-    type=click.Choice(["csv", "canvas", "moodle"]),
-    default="csv",
-    show_default=True,
-)
-@click.option(
-    "--to",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.  [default: grades.csv, grades-canvas.csv or grades-moodle.csv]",
-)
+@click.option("--format", "layout", type=click.Choice(["csv", "canvas", "moodle"]), default="csv")
+@click.option("--to", type=click.Path(path_type=Path), help="[default: grades[-FORMAT].csv]")
 def export(names: tuple[str, ...], layout: str, to: Path | None) -> None:
     """Write grades for a spreadsheet, Canvas or Moodle.
 
-    Without NAMES, it takes every assignment that has submissions. Work with no final grade is
-    left blank.
+    Without NAMES, it takes every assignment with submissions. Only final grades are filled in.
     """
     from clements.course import Course
     from clements.term.export import Sheet
@@ -63,11 +48,8 @@ def export(names: tuple[str, ...], layout: str, to: Path | None) -> None:
         raise ClementsError(f"{to} would hold CSV. Give a name that ends in .csv.")
     course, path = Course.open(Path.cwd()), to or Path(f"grades-{layout}.csv".replace("-csv", ""))
     with course.gradebook() as book:
-        chosen = [name.rstrip("/") for name in names] or [
-            item.name
-            for item in book.assignments
-            if item.num_submissions or course.submitters(item.name)
-        ]
+        begun = (a.name for a in book.assignments if a.num_submissions or course.submitters(a.name))
+        chosen = [name.rstrip("/") for name in names or begun]
         if not chosen:
             raise ClementsError("No assignment has submissions. Collect and grade one first.")
         sheet = Sheet.read(course, book, chosen, course.settings.zone)

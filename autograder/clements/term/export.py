@@ -12,7 +12,6 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from clements.course import Course
-from clements.grading.standings import Standing
 from clements.term.book import enrolled
 from clements.term.grades import Grade, Status, grades
 from clements.term.roster import Person
@@ -38,14 +37,11 @@ class Sheet:
     def read(
         cls, course: Course, book: Gradebook, names: Sequence[str], zone: tzinfo | None = None
     ) -> "Sheet":
-        people = enrolled(book)
+        people = {who: Person(who) for name in names for who in course.submitters(name)}
+        people |= enrolled(book)
         found = {name: grades(course, book, name, people) for name in names}
-        everyone = sorted({*people, *(who for column in found.values() for who in column)})
-        for column in found.values():
-            missing = (who for who in everyone if who not in column)
-            column |= {who: Grade(Status.MISSING, Standing(who), None, 0) for who in missing}
         points = {name: book.find_assignment(name).max_score for name in names}
-        return cls([people.get(who) or Person(who) for who in everyone], points, found, zone)
+        return cls([people[who] for who in sorted(people)], points, found, zone)
 
     def write(self, path: Path, layout: str = "csv", encoding: str = "utf-8") -> None:
         rows = {"csv": self._plain, "canvas": self._canvas, "moodle": self._moodle}[layout]()
@@ -66,16 +62,11 @@ class Sheet:
             for person in self.people:
                 grade = column[person.id]
                 current = grade.status in (Status.GRADED, Status.AWAITING)
-                times = grade.due, grade.standing.timestamp if current else None
-                scores = grade.standing.score, grade.penalty, grade.score
-                yield [
-                    name,
-                    *map(self._time, times),
-                    *(person.id, person.last_name, person.first_name, person.email),
-                    *("" if grade.score is None else _number(score) for score in scores),
-                    _number(self.points[name]),
-                    grade.status,
-                ]
+                times = map(self._time, (grade.due, grade.standing.timestamp if current else None))
+                who = person.id, person.last_name, person.first_name, person.email
+                figures = grade.standing.score, grade.penalty, grade.score
+                scores = ("" if grade.score is None else _number(figure) for figure in figures)
+                yield [name, *times, *who, *scores, _number(self.points[name]), grade.status]
 
     def _canvas(self) -> Rows:
         """Canvas finds a student by ID, or else by login. It requires these five columns."""

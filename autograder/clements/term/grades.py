@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 
 from clements.course import Course
 from clements.errors import NeedsAttention
+from clements.grading.job import is_ours
 from clements.grading.standings import Standing, standings
 from clements.submission import files
 from clements.term.deadlines import deadline
@@ -43,7 +44,7 @@ def grades(
     """Of everyone who is enrolled or has submitted. Penalties follow today's settings and marks."""
     known = standings(book, name, verdicts=verdicts)
     late, stored_due = penalties(course, book, name, known), book.find_assignment(name).duedate
-    submitters = set(course.submitters(name)) - set(course.directory.student_id_exclude.split(","))
+    submitters = set(course.submitters(name))
     found = {}
     for who in sorted({*enrolled, *known, *submitters}):
         standing = known.get(who) or Standing(who)
@@ -71,8 +72,6 @@ def _replaced(course: Course, name: str, standing: Standing) -> bool:
         stamp = standing.timestamp and f"{standing.timestamp.isoformat(' ', 'microseconds')} UTC"
         if stamp and (folder / "timestamp.txt").read_bytes().strip() == stamp.encode():
             return False
-    from clements.grading.job import is_ours
-
     ignore, limit = course.directory.ignore, course.settings.limits.submission_mb
     try:
         now = files.read(folder, standing.student, ignore, limit, is_ours(course, name))

@@ -1,7 +1,7 @@
 """What a class's scores and the judge's verdicts say, taken together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from clements.grading.standings import Place, Standing
@@ -42,19 +42,12 @@ def _outcome(whole: bool, some: bool) -> str:
     return "right" if whole else "partly" if some else "wrong"
 
 
-def _failures(graded: Sequence[Standing]) -> Iterator[tuple[str, Json, Json]]:
-    for standing in graded:
-        for verdict in standing.verdicts:
-            for part in verdict["parts"]:
-                if part["finding"] and verdict["attempted"]:
-                    yield standing.student, verdict, part
-
-
 def mistakes(graded: Sequence[Standing], named: bool) -> list[Group]:
     """Commonest first. Answers with no named mistake are alike when all their results are."""
     groups: dict[tuple[str, str], Group] = {}
-    for student, verdict, part in _failures(graded):
-        if bool(part["mistake"]) == named:
+    answers = ((s.student, v) for s in graded for v in s.verdicts if v["attempted"])
+    for student, verdict in answers:
+        for part in (p for p in verdict["parts"] if p["finding"] and bool(p["mistake"]) == named):
             likeness = part["mistake"] or verdict["behavior"] or part["finding"]["problem"]
             exercise = verdict["exercise"]
             students = groups.setdefault((exercise, likeness), Group(exercise, part)).students

@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sql
 from nbgrader.api import Gradebook
+from nbgrader.preprocessors import AssignLatePenalties
 
 from clements.course import SETTINGS, Course
 from clements.errors import ClementsError
@@ -36,10 +37,9 @@ def apply_penalties(
 ) -> dict[str, Penalty]:
     """Store the penalties of these students in the gradebook, and return them."""
     found = penalties(course, book, name, standings)
+    shares = {who: penalty.shares for who, penalty in found.items()}
     rows = [
-        {"page": page, "late_submission_penalty": found[who].shares.get(title)}
-        if who in found
-        else {"page": page, "late_submission_penalty": None}
+        {"page": page, "late_submission_penalty": shares.get(who, {}).get(title)}
         for who, standing in standings.items()
         for title, page in standing.pages.items()
     ]
@@ -82,17 +82,16 @@ def penalties(
     return found
 
 
-def _scores(standing: Standing) -> dict[str, float]:
-    scores = dict.fromkeys(sorted(standing.pages), 0.0)
-    for (title, _), mark in standing.marks.items():
-        scores[title] += mark.score or 0
-    return {title: max(0.0, score) for title, score in scores.items()}
+def _scores(standing: Standing) -> Iterator[tuple[str, float]]:
+    for title in sorted(standing.pages):
+        own = (mark.score or 0 for (page, _), mark in standing.marks.items() if page == title)
+        yield title, max(0, sum(own))
 
 
 def _by_policy(policy: LatePolicy, standing: Standing, days: int) -> tuple[dict[str, float], str]:
     owed = round(standing.points * policy.percent_per_day * days / 100, 2)
     shares = {}
-    for title, score in _scores(standing).items():
+    for title, score in _scores(standing):
         shares[title] = min(owed, score)
         owed -= shares[title]
     return shares, (
@@ -103,13 +102,10 @@ def _by_policy(policy: LatePolicy, standing: Standing, days: int) -> tuple[dict[
 
 
 def _plugin(course: Course) -> Any:
-    from nbgrader.preprocessors import AssignLatePenalties
-
     sys.path.append(str(course.root))  # nbgrader's manual has the plug-in's file kept there.
     try:
         step = AssignLatePenalties(config=course.config)
-        step.init_plugin()
-        return step.plugin_inst
+        return step.plugin_class(parent=step)
     except Exception as error:
         raise ClementsError(f"The late plug-in does not load: {error!r}. Correct it.") from None
     finally:
@@ -121,7 +117,7 @@ def _by_plugin(plugin: Any, standing: Standing, due: datetime, came: datetime) -
     try:
         return {
             title: min(score, max(0.0, plugin.late_submission_penalty(who, score, seconds) or 0))
-            for title, score in _scores(standing).items()
+            for title, score in _scores(standing)
         }
     except Exception as error:
         raise ClementsError(f"The late plug-in fails on {who}: {error!r}. Correct it.") from None

@@ -4,7 +4,6 @@ import contextlib
 import json
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -21,16 +20,6 @@ from clements_student.values import Json
 
 BATCH = 25
 EXAMPLES = 40  # Each costs the reading of a notebook. Smaller groups show a result, but no code.
-
-
-@dataclass(frozen=True)
-class Question:
-    """`batches` has the unmarked answers of each run of submissions, as students and links."""
-
-    name: str
-    points: float
-    left: int
-    batches: dict[int, list[tuple[str, str]]]
 
 
 def write_report(course: Course, name: str) -> Path:
@@ -50,26 +39,22 @@ def write_report(course: Course, name: str) -> Path:
     # An unmarked answer is not a zero, so written answers count only once they are all marked.
     counted = tests if having[Status.AWAITING] else tests | by_hand
     scores = [sum(m.score or 0 for at, m in one.marks.items() if at in counted) for one in graded]
-    causes: dict[str, list[str]] = {}
-    for standing in having[Status.ATTENTION]:
-        causes.setdefault(standing.attention, []).append(standing.student)
     unnamed = insight.mistakes(graded, named=False)
     page = pages.render(
         "report.html",
         name=name,
         made=written(datetime.now(UTC).replace(second=0), course.settings.zone),
         people=people,
-        graded=len(graded),
+        graded=graded,
         code_only=bool(having[Status.AWAITING]),
         points=sum(counted.values()),
         median=statistics.median(scores or [0]),
         histogram=insight.histogram(scores, sum(counted.values())),
         rates=insight.pass_rates(graded, list(tests)),
-        judged=any(standing.verdicts for standing in graded),
         named=insight.mistakes(graded, named=True),
         unnamed=unnamed,
         code=[_code(course, name, group) for group in unnamed[:EXAMPLES]],
-        causes=causes,
+        troubled=having[Status.ATTENTION],
         strays=strays,
         ungraded=[standing.student for standing in having[Status.UNGRADED]],
         missing=[standing.student for standing in having[Status.MISSING]],
@@ -97,7 +82,8 @@ def _code(course: Course, name: str, group: insight.Group) -> str:
 
 def _questions(
     course: Course, name: str, by_hand: dict[Place, float], graded: Sequence[Standing]
-) -> Iterator[Question]:
+) -> Iterator[Json]:
+    """Each with its unmarked answers: their batch, their student, and a link."""
     url = course.settings.formgrader_url.rstrip("/")
     for title in sorted({title for title, _ in by_hand}):
         boxes = _boxes(_notebook(course.release(name) / f"{title}.ipynb"))
@@ -105,13 +91,13 @@ def _questions(
         queue = sorted({one.pages[title]: one for one in graded if title in one.pages}.items())
         cells = [cell for page, cell in by_hand if page == title]
         for cell in sorted(cells, key=lambda cell: boxes.get(cell, 0)):
-            batches: dict[int, list[tuple[str, str]]] = {}
+            left = []
             for number, (page, standing) in enumerate(queue):
                 if (mark := standing.marks.get((title, cell))) and mark.score is None:
                     link = f"{url}/submissions/{page}/?index={boxes.get(cell, 0)}"
-                    batches.setdefault(number // BATCH + 1, []).append((standing.student, link))
+                    left.append((number // BATCH + 1, standing.student, link))
             label = cell.removeprefix("question-") if title == name else f"{title}: {cell}"
-            yield Question(label, by_hand[title, cell], sum(map(len, batches.values())), batches)
+            yield {"name": label, "points": by_hand[title, cell], "left": left}
 
 
 def _boxes(notebook: Json) -> dict[str, int]:

@@ -60,8 +60,6 @@ class Changes:
 def read_roster(path: Path, id_column: str | None = None) -> list[Person]:
     wanted = [_plain(id_column)] if id_column else HEADINGS["id"].split()
     table = read_table(path, lambda cells: any(_plain(cell) in wanted for cell in cells))
-    if not table:
-        raise ClementsError(f"{path} has no rows of text. Give a class list as CSV or .xlsx.")
     people: dict[str, tuple[int, Person]] = {}
     for number, record in _records(path, table, wanted):
         try:
@@ -92,7 +90,7 @@ def _records(path: Path, table: list[Row], ids: list[str]) -> Iterator[tuple[int
             "Head the column of login names `id`."
         )
     names = {field: words.split() for field, words in HEADINGS.items()} | {"id": ids}
-    if "sisloginid" in headings:
+    if "sisloginid" in headings or any("Points Possible" in cells for _, cells in rows[:2]):
         names["lms_user_id"].append("id")  # Canvas's own number for the student.
         rows = [row for row in rows if not _added_by_canvas(row[1])]
     rows = [(number, cells + [""] * len(header)) for number, cells in rows if cells != header]
@@ -116,13 +114,13 @@ def _records(path: Path, table: list[Row], ids: list[str]) -> Iterator[tuple[int
 
 
 def _added_by_canvas(cells: list[str]) -> bool:
-    test_student = cells[0] in ("Student, Test", "Test Student") or cells[:2] == ["Student", "Test"]
+    labelled = {"Points Possible", "Student, Test", "Test Student"} & set(cells)
     posting = all(re.fullmatch("(Muted|Manual Posting.*)?", cell) for cell in cells)
-    return test_student or posting or cells[0] == "Points Possible"
+    return bool(labelled) or posting or cells[:2] == ["Student", "Test"]
 
 
 def _person(record: dict[str, str]) -> Person:
-    if not (id_ := record.get("id")):
+    if (id_ := record.get("id", "")).lower() in ("", "total", "totals", "average"):
         raise ValueError("it has no id. Give it one, or delete the row.")
     if re.fullmatch(r"\d+[.,]\d+(E\+?\d+)?", id_, re.IGNORECASE):
         raise ValueError(f"the id {id_} was saved as a number. Format the column as text.")

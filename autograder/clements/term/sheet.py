@@ -12,6 +12,7 @@ from typing import Any
 from clements.errors import ClementsError
 
 Row = tuple[int, list[str]]  # Its number in the file, and its cells.
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b]")
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
@@ -37,6 +38,8 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Row]:
                 ) from None
         if table:
             return table
+    if not first:
+        raise ClementsError(f"{path} has no rows of text. Give a class list as CSV or .xlsx.")
     return first
 
 
@@ -45,13 +48,8 @@ def _dialects(data: bytes) -> Iterator[Iterator[list[str]]]:
 
     text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     for delimiter in ",;\t|":
-        lines = io.StringIO(text, newline=None)
-        yield csv.reader(
-            (line.rstrip(" \n") + "\n" for line in lines),
-            delimiter=delimiter,
-            skipinitialspace=True,
-            strict=True,
-        )
+        lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text, newline=None))
+        yield csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
 def _sheets(path: Path, data: bytes) -> list[Iterator[list[str]]]:
@@ -77,5 +75,5 @@ def _shown(cell: Any) -> str:
 
 def _tidy(text: str) -> str:
     """People write ="007" and '007 to keep a spreadsheet from reading a number."""
-    text = " ".join(unicodedata.normalize("NFC", text).split()).strip("\ufeff\u200b ")
+    text = " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
     return re.sub(r"""^="(.*)"$|^'([\d=+@-].*)""", r"\1\2", text)
