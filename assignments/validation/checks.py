@@ -194,6 +194,21 @@ def one_range_for_all_columns(X_train, X_val):
 
 
 @rescale.mistake
+def from_zero_to_one(X_train, X_val):
+    """The training values run from 0 to 1. Where should the least of them land?"""
+    varies = np.ptp(X_train, axis=0) > 0
+    return tuple(varies * (X + 1) / 2 for X in ref.rescale(X_train, X_val))
+
+
+@rescale.mistake
+def validation_rows_clipped(X_train, X_val):
+    """Validation values are cut off at -1 and 1. One that lies beyond the training range should
+    land beyond them."""
+    train, val = ref.rescale(X_train, X_val)
+    return train, np.clip(val, -1, 1)
+
+
+@rescale.mistake
 def divides_by_zero_range(X_train, X_val):
     """A column that is constant in training comes out as NaN or infinity. What is its range, and
     what does the docstring ask for?"""
@@ -304,6 +319,19 @@ def same_folds_every_time(n, k, rng):
     return with_the_rest(n, np.array_split(np.arange(n), k))
 
 
+@k_fold.mistake
+def folds_from_the_global_generator(n, k, rng):
+    """It shuffles with np.random's global generator, so the same seed does not give the same
+    folds. The argument rng has the methods you need."""
+    return with_the_rest(n, np.array_split(np.random.permutation(n), k))
+
+
+@k_fold.mistake
+def fold_comes_first(n, k, rng):
+    """Each pair trains on one fold and validates on all the others. Which side comes first?"""
+    return [(val, train) for train, val in ref.k_fold(n, k, rng)]
+
+
 @k_fold.also_right
 def dealt_like_cards(n, k, rng):
     rows = list(range(n))
@@ -395,6 +423,13 @@ def rows_pooled(model, X, y, splits):
     """All the validation rows are pooled, so a larger split counts for more. That is a reasonable
     estimate too, but the docstring gives each split the same weight."""
     return np.average(fold_errors(model, X, y, splits), weights=[len(val) for _, val in splits])
+
+
+@cross_validated_error.mistake
+def trained_on_all_but_val(model, X, y, splits):
+    """The model is trained on every row outside val. A split may leave some rows unused: which
+    does it list for training?"""
+    return np.mean(fold_errors(model, X, y, with_the_rest(len(y), [val for _, val in splits])))
 
 
 @cross_validated_error.also_right
@@ -519,7 +554,7 @@ def one_best(rng):
         yield search(rng, strengths(rng), tied=False)
 
 
-@choose_lambda.part(points=1, examples=[call(*FOUR_PATIENTS, np.array([1.5, 3.5, 2.5, 4.5]))])
+@choose_lambda.part(points=1, examples=[call(*FOUR_PATIENTS, np.array([4.5, 1.5, 3.5, 2.5]))])
 def equal_errors(rng):
     """Several values of λ share the least error, and lambdas may be in any order."""
     yield search(rng, strengths(rng), tied=True)
@@ -541,6 +576,12 @@ def last_of_equals(model, X, y, splits, lambdas):
     list is not sorted?"""
     _, errors = ref.choose_lambda(model, X, y, splits, lambdas)
     return lambdas[::-1][np.argmin(errors[::-1])], errors
+
+
+@choose_lambda.mistake
+def errors_reordered(model, X, y, splits, lambdas):
+    """The errors come in order of rising λ. They should follow lambdas as it was given."""
+    return ref.choose_lambda(model, X, y, splits, np.sort(lambdas))
 
 
 @choose_lambda.mistake
