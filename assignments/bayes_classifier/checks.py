@@ -174,6 +174,14 @@ def divided_by_all_the_rows(X, y, ridge):
     return means, covariances * ref.class_priors(y)[:, None, None] + ridge * np.eye(X.shape[1])
 
 
+@fit_gaussians.mistake
+def means_stored_as_integers(X, y, ridge):
+    """When X holds integers, your means lose their fractions. Which dtype do you store them in?"""
+    means = ref.fit_gaussians(X, y, ridge)[0].astype(X.dtype)
+    centered = [rows - mean for rows, mean in zip(groups(X, y), means, strict=True)]
+    return means, [rows.T @ rows / len(rows) + ridge * np.eye(X.shape[1]) for rows in centered]
+
+
 @fit_gaussians.also_right
 def sums_of_outer_products(X, y, ridge):
     means, covariances = [], []

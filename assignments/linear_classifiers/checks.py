@@ -191,6 +191,12 @@ def offset_never_negative(w, b):
     return w / np.linalg.norm(w), abs(b) / np.linalg.norm(w)
 
 
+@direction_and_offset.mistake
+def direction_not_scaled(w, b):
+    """The direction here is w itself. How long is a unit vector?"""
+    return w, -b / np.linalg.norm(w)
+
+
 @direction_and_offset.also_right
 def with_hypot(w, b):
     length = math.hypot(*w)
@@ -400,6 +406,13 @@ def last_power_missing(X, degree):
     """The powers of x2 alone are missing. How high should j go within each degree?"""
     x1, x2 = X.T
     return np.array([x1 ** (k - j) * x2**j for k in range(1, degree + 1) for j in range(k)]).T
+
+
+@polynomial_features.mistake
+def each_power_up_to_the_degree(X, degree):
+    """There are too many columns: i and j each go up to the degree. What limits their sum?"""
+    powers = [(i, j) for i in range(degree + 1) for j in range(degree + 1)]
+    return np.column_stack([X[:, 0] ** i * X[:, 1] ** j for i, j in powers[1:]])
 
 
 @polynomial_features.also_right

@@ -708,6 +708,19 @@ def losses_one_step_behind(X, y, step_size, steps):
     return w, b, np.append(losses[0], losses[:-1])
 
 
+@gradient_descent.mistake
+def intercept_moved_afterward(X, y, step_size, steps):
+    """b follows a slope measured after w has already moved. How many gradients should one step
+    use?"""
+    w, b = np.zeros(X.shape[1]), 0.0
+    losses = [math.log(2)]
+    for _ in range(steps):
+        w = w - step_size * ref.gradient(X, y, w, b)[0]
+        b = b - step_size * ref.gradient(X, y, w, b)[1]
+        losses.append(ref.negative_log_likelihood(X, y, w, b))
+    return w, b, losses
+
+
 @gradient_descent.also_right
 def intercept_as_a_weight(X, y, step_size, steps):
     A = np.column_stack([X, np.ones(len(X))])

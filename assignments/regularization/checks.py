@@ -620,6 +620,12 @@ def sorted_again_to_unsort(fit, lams, d):
     return W[order], intercepts[order]
 
 
+@regularization_path.mistake
+def smallest_first(fit, lams, d):
+    """The fits run from the smallest λ up. For which λ is zero the best starting point?"""
+    return ref.regularization_path(lambda w, b, lam: fit(w, b, -lam), -lams, d)
+
+
 @regularization_path.also_right
 def with_a_dictionary(fit, lams, d):
     found, latest = {}, (np.zeros(d), 0)
