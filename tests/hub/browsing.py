@@ -14,8 +14,6 @@ class Person:
         self.hub, self.person, self.name = hub, person, hub.name(person)
         self.context = browser.new_context(viewport={"width": 1400, "height": 1000})
         self.context.set_default_timeout(PATIENCE)
-        # Nothing but the hub can be reached, so whatever shows, shows offline.
-        self.context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
         self.page = self.context.new_page()
 
     def screenshot(self, title):

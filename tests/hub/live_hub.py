@@ -123,8 +123,9 @@ class LiveHub:
     def roster(self, students, staff):
         rows = [f"{self.name(person)},student" for person in students]
         rows += [f"{self.name(person)},staff" for person in staff]
-        path = self.logs / "roster.csv"
+        path = self.root / "roster.csv"
         path.write_text("\n".join(["id,role", *rows, ""]))
+        path.chmod(0o644)
         return path
 
     def shell(self, person, script, check=False):

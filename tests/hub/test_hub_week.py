@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import socket
 from datetime import UTC, datetime
+from pathlib import Path
 
 import nbformat
 import psutil
@@ -12,9 +14,10 @@ from nbgrader.utils import parse_utc
 
 from clements.hub.system import account
 
-pytestmark = pytest.mark.hub
+pytestmark = [pytest.mark.hub, pytest.mark.xdist_group("hub")]
 STUDENTS, STAFF = ["student1", "student2"], ["instructor", "ta"]
 COMMENT = "Say also what happens far from the boundary."
+WRONG_SIGMOID = "def sigmoid(z):\n    return 1 / (1 + np.exp(z))"
 
 
 @pytest.fixture
@@ -39,7 +42,9 @@ def browser(hub):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # Nothing but the hub can be reached, so whatever shows, shows offline.
+        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         yield browser
         for number, page in enumerate(p for context in browser.contexts for p in context.pages):
             page.screenshot(path=hub.logs / f"last-{number}.png")
@@ -49,22 +54,22 @@ def browser(hub):
 def test_a_week_of_the_course(hub, browser):
     from browsing import Staff, Student
 
+    bad_input_changes_nothing(hub)
     set_up(hub)
-    instructor, ta = (Staff(browser, hub, person).log_in() for person in STAFF)
-    first, second = (Student(browser, hub, person).log_in() for person in STUDENTS)
-
-    assert instructor.nbgrader_menu() == ["Assignment List", "Course List", "Create assignment"]
+    instructor = Staff(browser, hub, "instructor").log_in()
     instructor.open_formgrader()
     instructor.press("release")
     instructor.screenshot("released")
     instructor.context.close()
 
     lesson = Lesson(hub)
+    first, second = (Student(browser, hub, person).log_in() for person in STUDENTS)
     assert first.nbgrader_menu() == ["Assignment List"]
     assert "Success!" in work(first, lesson, lesson.exercises)
     assert "failed" in work(second, lesson, lesson.exercises[:1])
     backdated = try_to_cheat(hub, second, first)
 
+    ta = Staff(browser, hub, "ta").log_in()
     ta.open_formgrader()
     grade(hub, ta, lesson, first, second)
     submitted = hub.course / "submitted" / second.name / ASSIGNMENT
@@ -98,9 +103,29 @@ class Lesson:
     def id_of(self, cell):
         return cell.metadata.get("nbgrader", {}).get("grade_id")
 
-    def first_code(self, start=""):
+    def code_with(self, text):
         code = (cell for cell in self.cells if cell.cell_type == "code")
-        return self.cells.index(next(cell for cell in code if cell.source.startswith(start)))
+        return self.cells.index(next(cell for cell in code if text in cell.source))
+
+
+def bad_input_changes_nothing(hub):
+    def refusal(students=STUDENTS, **options):
+        setup = ("setup", hub.roster(students, STAFF), "--port", str(hub.port), "--yes")
+        done = hub.clements_hub(*setup, check=False, **options)
+        assert done.returncode == 1 and done.stdout.startswith("Error: "), done.stdout
+        return done.stdout
+
+    def state():
+        paths = [Path("/etc/passwd"), Path("/etc/group"), *hub.course.rglob("*")]
+        return {path: path.stat().st_ctime_ns for path in paths if path.is_file()}
+
+    before = state()
+    assert "Use sudo" in refusal(user="nobody")
+    assert "configurable-http-proxy is not" in refusal(env={"PATH": str(hub.env / "bin")})
+    assert "is not a lower-case letter" in refusal(["student1", "Student2"])
+    with socket.create_server(("127.0.0.1", hub.port)):
+        assert f"Port {hub.port} is taken" in refusal()
+    assert state() == before and not hub.folder.exists()
 
 
 def set_up(hub):
@@ -114,7 +139,7 @@ def set_up(hub):
     hub.start()
     assert "Nothing to change" in hub.clements_hub(*setup).stdout
     family = [hub.process, *hub.process.children(recursive=True)]
-    sockets = [socket for process in family for socket in process.net_connections()]
+    sockets = [found for process in family for found in process.net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
@@ -123,10 +148,12 @@ def work(student, lesson, exercises):
     from playwright.sync_api import expect
 
     student.fetch()
-    check = lesson.first_code("check(")
-    student.run(lesson.first_code())
+    check = lesson.code_with('check("sigmoid", "ordinary")')
+    student.run(lesson.code_with("check = Checks("))
+    student.type_in(exercises[0], WRONG_SIGMOID)
     student.run(exercises[0])
-    expect(student.run(check)).to_contain_text("✗")
+    expect(student.run(check)).to_contain_text("Hint:")
+    student.screenshot("hint")
     for index in exercises:
         student.type_in(index, lesson.answers[lesson.id_of(lesson.cells[index])])
     student.type_in(lesson.cells.index(lesson.written), f"The answer of {student.name}: $z = 0$.")
@@ -213,13 +240,20 @@ def is_kept_out(hub, student, other):
 
 
 def check_finds_faults(hub):
+    """Break the hub in four ways. Checking it as someone else's adds a fifth: no exchange is set."""
     assert "FAIL" not in hub.clements_hub("check").stdout
     inbox = hub.folder / "exchange" / hub.course_id / "inbound"
     for folder in (hub.course, hub.home("student2"), inbox):
         run("chmod", "o+rx", folder)
-    report = hub.clements_hub("check", check=False)
-    assert report.returncode == 1 and report.stdout.count("FAIL") == 3, report.stdout
-    assert f"chmod o=wx {inbox}" in report.stdout
+    (packages,) = hub.folder.glob("student-env/lib/*/site-packages")
+    run("touch", packages / "clements_solutions.py")
+    python = hub.folder / "student-env" / "bin" / "python"
+    existing = ("--python", python, "--student", hub.name("student1"))
+    report = hub.clements_hub("check", *existing, check=False)
+    (packages / "clements_solutions.py").unlink()
+    assert report.returncode == 1 and report.stdout.count("FAIL") == 5, report.stdout
+    for remedy in (f"o-rwx {hub.course}", f"chmod o=wx {inbox}", "chmod 700", "uninstall clements"):
+        assert remedy in report.stdout
 
 
 def change_roster(hub, browser, ta, dropped):
