@@ -28,7 +28,7 @@ class Cost:
 
 
 def measure(folder: Path, commands: Sequence[Sequence[object]], memory: bool = False) -> Cost:
-    """Run commands side by side. Memory is the peak proportional set size of all their processes."""
+    """Run commands side by side. Memory is the peak proportional set size of all processes."""
     peak, began = 0, time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         running = [

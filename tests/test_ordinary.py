@@ -22,7 +22,7 @@ from support import (
 
 RIGHT = {name: f"def {name}(x):\n    return {row[0]}" for name, row in ordinary.FUNCTIONS.items()}
 EXTRA = [
-    cell("2 * (mean(np.ones(4)) == 1) + 0.5", "partial", grade=True, locked=True, points=3),
+    cell("float(mean(np.ones(4))) + 1.5", "partial", grade=True, locked=True, points=3),
     cell("### BEGIN SOLUTION\n1\n### END SOLUTION", "essay", grade=True, solution=True, points=5),
 ]
 FULL = 16 + 2.5

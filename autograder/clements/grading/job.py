@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,18 +9,16 @@ import nbformat
 import numpy as np
 from nbgrader.api import Gradebook, MissingEntry
 
-import clements_student
-from clements.authoring.assignment import KIT, PACKAGE, Assignment
+from clements.authoring.assignment import KIT, Assignment
 from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
+from clements.grading.workers import engine_digest
 from clements.judge.key import Key, grade_id
 from clements.sandbox.host import Policy
 from clements.submission.files import digest_of, is_notebook, walk
 from clements.submission.grader import Job
 from clements.submission.master import Master, code_cells, marks
 from clements_student.values import Json
-
-ENGINE = ("judge", "sandbox", "submission", "authoring")
 
 
 def is_ours(course: Course, name: str) -> bool:
@@ -103,15 +100,9 @@ def digest(course: Course, name: str, job: Job) -> str:
         f"authored/{key}": data for key, data in _files(course.authored(name), course).items()
     }
     policy = replace(job.policy, secrets=())
-    inputs["job"] = ascii((replace(job, files={}, policy=policy), _grader_digest())).encode()
+    settings = replace(job, files={}, policy=policy), engine_digest(), np.__version__
+    inputs["job"] = ascii(settings).encode()
     return digest_of(inputs | job.files)
-
-
-@functools.cache
-def _grader_digest() -> str:
-    folders = [*(PACKAGE / name for name in ENGINE), Path(clements_student.__file__).parent]
-    code = {f"{f.name}/{path.name}": path.read_bytes() for f in folders for path in f.glob("*.py")}
-    return digest_of(code) + np.__version__
 
 
 def with_key(course: Course, name: str, job: Job) -> Job:

@@ -130,7 +130,10 @@ def _results(
             for student in students:
                 try:
                     submission = read(student)
-                    running[executor.submit(workers.grade, parcel, submission)] = submission
+                    task = executor.submit(
+                        workers.grade, workers.engine_digest(), parcel, submission
+                    )
+                    running[task] = submission
                 except NeedsAttention as cause:
                     bar.update()
                     yield Submission(student, {}), Result(attention=str(cause))

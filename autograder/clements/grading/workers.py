@@ -1,6 +1,7 @@
 """Where submissions are graded: in this process, in forked ones, or on a Dask cluster."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import pickle
@@ -8,19 +9,34 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from pathlib import Path
 from typing import Any, NoReturn
 
+import clements_student
 from clements.errors import ClementsError, NeedsAttention
-from clements.submission.files import Submission
+from clements.submission.files import Submission, digest_of
 from clements.submission.grader import Grader, Result
 
 JUDGE_SECONDS = 30
+ENGINE = ("judge", "sandbox", "submission", "authoring")
 
 _local = threading.local()
 
 
-def grade(job: bytes, submission: Submission) -> Result:
+@functools.cache
+def engine_digest() -> str:
+    """Changes with any of our code that a result depends on."""
+    package = Path(__file__).parents[1]
+    folders = [*(package / name for name in ENGINE), Path(clements_student.__file__).parent]
+    return digest_of(
+        {f"{f.name}/{p.name}": p.read_bytes() for f in folders for p in f.glob("*.py")}
+    )
+
+
+def grade(engine: str, job: bytes, submission: Submission) -> Result:
     """`job` is a pickled `Job`, from the TA's own process. Each thread keeps its grader warm."""
+    if engine != engine_digest():
+        raise ClementsError("A worker has another version of Clements. Install yours on each.")
     if getattr(_local, "job", None) != job:
         retire()
         try:
@@ -113,11 +129,13 @@ def executor(workers: int, scheduler: str | None) -> Iterator[tuple[Executor, in
 def _dask_client(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise ClementsError(
             "--scheduler needs Dask. Install Clements with its `dask` extra."
         ) from None
     try:
+        resolve_address(address)  # A client that is given a malformed one hangs as it exits.
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise ClementsError(f"No Dask scheduler answers at {address}: {error}") from None
