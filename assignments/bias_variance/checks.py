@@ -85,6 +85,13 @@ def always_squared(predict, X, y, loss):
 
 
 @empirical_risk.mistake
+def labels_subtracted(predict, X, y, loss):
+    """For zero-one loss, this is how far apart the labels are, which works only for 0 and 1. Is
+    calling a 2 a 4 any worse than calling it a 3?"""
+    return np.mean(np.abs(predict(X) - y) ** (2 if loss == "squared" else 1))
+
+
+@empirical_risk.mistake
 def mean_before_square(predict, X, y, loss):
     """The errors are averaged and then squared, so too high cancels too low. Which comes first?"""
     return np.mean(predict(X) - y) ** 2 if loss == "squared" else np.mean(predict(X) != y)
@@ -159,6 +166,14 @@ def divisor_is_repeats(predict, draw, loss, n, repeats, rng):
     return np.mean(risks), np.std(risks) / math.sqrt(repeats)
 
 
+@population_risk.mistake
+def root_of_the_sample_size(predict, draw, loss, n, repeats, rng):
+    """The deviation is divided by √n, but n is the size of one sample. How many risks went into
+    the mean?"""
+    risks = sample_risks(predict, draw, loss, n, repeats, rng)
+    return np.mean(risks), np.std(risks, ddof=1) / math.sqrt(n)
+
+
 @population_risk.also_right
 def simulation_with_lists(predict, draw, loss, n, repeats, rng):
     samples = [draw(n, rng) for _ in range(repeats)]
@@ -218,6 +233,12 @@ def empty_row_divided(joint, y_values):
 def fallback_unweighted(joint, y_values):
     """For an impossible x you return the plain average of y_values. Are they equally likely?"""
     return np.where(joint.any(axis=1), ref.conditional_mean(joint, y_values), y_values.mean())
+
+
+@conditional_mean.mistake
+def fallback_is_zero(joint, y_values):
+    """For an impossible x you return 0. What is the best guess for y when x tells you nothing?"""
+    return np.where(joint.any(axis=1), ref.conditional_mean(joint, y_values), 0.0)
 
 
 @conditional_mean.also_right
@@ -376,6 +397,21 @@ def noise_is_the_spread_of_y(predictions, truth, y):
     return bias, variance, y.var()
 
 
+@decompose.mistake
+def noise_centered_again(predictions, truth, y):
+    """The third number is the variance of y - truth, which subtracts the mean of those differences
+    before squaring. Their true mean is known to be 0: what does the formula average?"""
+    bias, variance, _ = ref.decompose(predictions, truth, y)
+    return bias, variance, np.var(y - truth)
+
+
+@decompose.mistake
+def divisor_is_one_less(predictions, truth, y):
+    """The variance here divides by repeats - 1. Which divisor does the docstring ask for?"""
+    bias, _, noise = ref.decompose(predictions, truth, y)
+    return bias, predictions.var(axis=0, ddof=1).mean(), noise
+
+
 @decompose.also_right
 def decompose_with_loops(predictions, truth, y):
     terms = [
@@ -490,6 +526,12 @@ def epsilon_not_squared(size, epsilon, delta):
     """Here half the gap takes only twice the data. What happens to epsilon when you undo the
     square root?"""
     return math.ceil(math.log(size / delta) / (2 * epsilon))
+
+
+@samples_needed.mistake
+def two_left_out(size, epsilon, delta):
+    """This is about twice as many examples as are needed. What multiplies n in the bound?"""
+    return math.ceil(2 * unrounded(size, epsilon, delta))
 
 
 @samples_needed.also_right

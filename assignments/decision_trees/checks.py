@@ -231,6 +231,20 @@ def classes_0_and_1_only(y):
 
 
 @gini.mistake
+def mean_label_as_a_share(y):
+    """The mean label serves as a share here, which works only for the labels 0 and 1. How could
+    you find the share of each class, whatever its name?"""
+    return 2 * y.mean() * (1 - y.mean())
+
+
+@gini.mistake
+def class_1_against_the_rest(y):
+    """Every label other than 1 is treated as one class here. How many classes can a node hold?"""
+    p = np.mean(y == 1)
+    return 2 * p * (1 - p)
+
+
+@gini.mistake
 def purity_for_impurity(y):
     """This is the chance that two rows have the same label. What should a pure node score?"""
     return np.sum(shares_of(y) ** 2)
@@ -284,6 +298,13 @@ def log_of_an_absent_class(y):
     """You get NaN when a label is absent from the node. What should a share of 0 contribute?"""
     p = np.bincount(y) / len(y)
     return -np.sum(p * np.log2(p))
+
+
+@entropy.mistake
+def labels_as_positions(y):
+    """Your code fails on a negative label. Can you count without using labels as positions?"""
+    p = np.bincount(y) / len(y)
+    return -np.sum(p[p > 0] * np.log2(p[p > 0]))
 
 
 @entropy.mistake
@@ -375,12 +396,13 @@ def groups_in_a_dict(answers, y, impurity):
 # best_split
 
 
-def division(split, X, y, impurity):
+def division(split, X, *other_arguments):
     """Describe a split by how it divides the rows, since many thresholds do that alike."""
     if split is None:
-        return {"feature": None, "rows sent left": None}
+        return "no split"
     feature, threshold = split
-    return {"feature": feature, "rows sent left": int(np.sum(X[:, int(feature)] <= threshold))}
+    left = np.sum(X[:, int(feature)] <= threshold)
+    return f"feature {float(feature):g} sends {left} of {len(X)} rows left"
 
 
 best_split = Exercise(ref.best_split, view=division)
@@ -422,7 +444,7 @@ def split_that_exposes(mistake, draw):
     examples=[
         call(np.array([[1.0, 2.0], [3.0, 4.0], [2.0, 8.0]]), np.array([0, 0, 1]), minority_share),
         call(np.arange(1.0, 8.0)[:, None], np.array([0, 0, 1, 0, 0, 1, 1]), minority_share),
-        call(np.arange(1.0, 8.0)[:, None], np.array([0, 1, 0, 0, 0, 1, 0]), minority_share),
+        call(np.arange(1.0, 9.0)[:, None], np.array([0, 0, 1, 0, 0, 1, 1, 0]), root_impurity),
     ],
 )
 def one_best_split(rng):
@@ -518,6 +540,14 @@ def one_side_empty(X, y, impurity):
 
 
 @best_split.mistake
+def none_unless_it_helps(X, y, impurity):
+    """You return None when no split lowers the impurity. Whether a split is worth making is for
+    the caller to decide: when does the docstring ask for None?"""
+    helps = any(score < impurity(y) - 1e-12 for score, _, _ in scored(X, y, impurity))
+    return ref.best_split(X, y, impurity) if helps else None
+
+
+@best_split.mistake
 def last_of_equal_splits(X, y, impurity):
     """Your split is as good as any, but it is the last of the equal ones. Which should win?"""
     best, lowest = None, np.inf
@@ -548,14 +578,10 @@ def thresholds_at_the_values(X, y, impurity):
 def outline(tree, X, *other_arguments):
     """Describe each question by how it divides its rows, since many thresholds do that alike."""
     if "feature" not in tree:
-        return {"label": tree["label"]}
+        return f"label {float(tree['label']):g}"
     small = X[:, int(tree["feature"])] <= tree["threshold"]
-    return {
-        "feature": tree["feature"],
-        "rows sent left": int(small.sum()),
-        "left": outline(tree["left"], X[small]),
-        "right": outline(tree["right"], X[~small]),
-    }
+    question = division((tree["feature"], tree["threshold"]), X)
+    return f"{question} ({outline(tree['left'], X[small])} | {outline(tree['right'], X[~small])})"
 
 
 grow_tree = Exercise(ref.grow_tree, view=outline)

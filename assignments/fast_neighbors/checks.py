@@ -6,6 +6,7 @@ are all the work that they can do.
 
 import heapq
 import math
+import operator
 from functools import partial
 
 import numpy as np
@@ -385,6 +386,33 @@ def prunes_on_equality(tree, query, measure):
     return walk(tree, query, measure, lambda gap, least: abs(gap) < least)
 
 
+def walk_by_distance(tree, query, measure, replaces, best=(-1, math.inf)):
+    """Prune rightly, but let a leaf's row become the best if replaces(its distance, the best's)."""
+    if "rows" in tree:
+        found = ref.closest(tree["rows"], measure(tree["rows"]))
+        return found if replaces(found[1], best[1]) else best
+    gap = query[tree["feature"]] - tree["threshold"]
+    for side in ("left", "right") if gap <= 0 else ("right", "left"):
+        best = walk_by_distance(tree[side], query, measure, replaces, best)
+        if abs(gap) > best[1]:
+            break
+    return best
+
+
+@kd_query.mistake
+def first_found_wins(tree, query, measure):
+    """Of equally near rows in different leaves, the one found first wins here. What should
+    decide between a leaf's nearest row and the best so far when their distances are equal?"""
+    return walk_by_distance(tree, query, measure, operator.lt)
+
+
+@kd_query.mistake
+def last_found_wins(tree, query, measure):
+    """Of equally near rows in different leaves, the one found last wins here. What should
+    decide between a leaf's nearest row and the best so far when their distances are equal?"""
+    return walk_by_distance(tree, query, measure, operator.le)
+
+
 @kd_query.mistake
 def never_prunes(tree, query, measure):
     """The answers are right, but every row is measured. When can the other side of a node not
@@ -455,12 +483,21 @@ def exact_answer(rng):
         yield call(*fooling(candidates, wrong=squared_gap_against_distance, right=ref.kd_query))
 
 
-@kd_query.part(points=1, examples=[call(TWO_LEAVES, np.array([1.0]), measuring(1.0, 1.0))])
+@kd_query.part(
+    points=1,
+    examples=[
+        call(TWO_LEAVES, np.array([1.0]), measuring(1.0, 1.0)),
+        call(TWO_LEAVES, np.array([1.0]), measuring(2.0, 2.0)),
+        call(TWO_LEAVES, np.array([-1.0]), measuring(2.0, 2.0)),
+    ],
+)
 def equal_distances(rng):
-    """An equally near row with a lower number lies exactly on a wall."""
+    """Equally near rows lie in different leaves, and one may be exactly on a wall."""
     for n in (10, 12, 14):
         candidates = searches(rng, grid_points, n, 2)
         yield call(*fooling(candidates, wrong=prunes_on_equality, right=ref.kd_query))
+    yield call(*fooling(candidates, wrong=first_found_wins, right=prunes_on_equality))
+    yield call(*fooling(candidates, wrong=last_found_wins, right=first_found_wins))
 
 
 def with_budget(search, tree, query, measure, budget):
@@ -488,7 +525,7 @@ def within_budget(outcome, tree, query, measure, budget):
     ],
 )
 def work(rng):
-    """No more distances than the docstring's search measures. That budget is the last number."""
+    """No more distances than the docstring's search measures: the budget that ends each call."""
     rivals = (
         ref.kd_query,
         best_not_passed_down,
@@ -530,7 +567,10 @@ def new_query(rng):
         yield call(points(rng, n, d), points(rng, 1, d)[0])
 
 
-@distance_contrast.part(points=1, examples=[call(column(1, 3, 1, 9), np.array([1.0]))])
+@distance_contrast.part(
+    points=1,
+    examples=[call(column(3, 1, 6), np.array([1.0])), call(column(1, 3, 1, 9), np.array([1.0]))],
+)
 def query_among_the_rows(rng):
     """One or more rows equal the query."""
     for copies in (1, 2, 3):
@@ -565,6 +605,15 @@ def query_is_its_own_neighbor(X, query):
     the docstring say about such rows?"""
     distances = np.linalg.norm(X - query, axis=1)
     return (distances.max() - distances.min()) / distances.min()
+
+
+@distance_contrast.mistake
+def only_one_copy_left_out(X, query):
+    """One row equal to the query is left out, but with a second you still divide by 0. How many
+    such rows can there be?"""
+    distances = np.sort(np.linalg.norm(X - query, axis=1))
+    nearest = distances[0] or distances[1]
+    return (distances[-1] - nearest) / nearest
 
 
 @distance_contrast.also_right
@@ -704,6 +753,13 @@ def missing_code_raises(tables, codes, measure):
     """Your search fails when a table has no entry for the query's code. No training row need
     have that code: what should such a table contribute?"""
     return among({row for t, code in enumerate(codes) for row in tables[t][code]}, measure)
+
+
+@hash_query.mistake
+def gives_up_at_an_empty_bucket(tables, codes, measure):
+    """Your search finds nothing when the first table has no entry for the query's code. Could
+    another table still offer a candidate?"""
+    return ref.hash_query(tables, codes, measure) if all(buckets(tables, codes)) else (-1, math.inf)
 
 
 @hash_query.mistake

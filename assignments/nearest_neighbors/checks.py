@@ -41,7 +41,7 @@ euclidean_distances = Exercise(ref.euclidean_distances, atol=1e-5)
 @euclidean_distances.part(
     points=2,
     examples=[
-        call(np.array([[0.0, 0.0], [3.0, 0.0]]), np.array([[3.0, 4.0], [0.0, 4.0], [1.0, 0.0]]))
+        call(np.array([[0.0, 0.0], [3.0, 0.0]]), np.array([[3.0, 4.0], [0.0, 4.0], [1.5, 0.0]]))
     ],
 )
 def ordinary(rng):
@@ -57,7 +57,7 @@ def order(distances, A, B):
 @euclidean_distances.part(
     points=1,
     view=order,
-    examples=[call(np.array([[0]], np.uint8), np.array([[16], [3], [10]], np.uint8))],
+    examples=[call(np.array([[5]], np.uint8), np.array([[21], [3], [10]], np.uint8))],
 )
 def unsigned_pixels(rng):
     """Rows of uint8 pixels come out in the right order of distance."""
@@ -66,7 +66,8 @@ def unsigned_pixels(rng):
 
 
 def near_zero(distances, A, B):
-    return {"is near zero": np.abs(distances) < 1e-4, "any NaN": bool(np.isnan(distances).any())}
+    # Which entries are NaN depends on the order of the sums, so only their presence is compared.
+    return {"any NaN": bool(np.isnan(distances).any()), "is above 0.0001": np.abs(distances) > 1e-4}
 
 
 @euclidean_distances.part(
@@ -110,6 +111,27 @@ def pixels_wrap_around(A, B):
 
 
 @euclidean_distances.mistake
+def converted_after_subtracting(A, B):
+    """Floats work, but in uint8 arithmetic 5 - 21 is 240, and converting the difference comes too
+    late to repair it. What type do the arrays have when you subtract them?"""
+    return np.linalg.norm(A[:, None] - B, axis=2)
+
+
+@euclidean_distances.mistake
+def converted_after_subtracting_the_query(A, B):
+    """Floats work, but in uint8 arithmetic 3 - 5 is 254, and converting the difference comes too
+    late to repair it. What type do the arrays have when you subtract them?"""
+    return np.linalg.norm(B - A[:, None], axis=2)
+
+
+@euclidean_distances.mistake
+def coordinates_truncated(A, B):
+    """The coordinates lose their fractional parts, so 1.5 counts as 1. Which type can hold both
+    pixels and fractions?"""
+    return ref.euclidean_distances(A.astype(int), B.astype(int))
+
+
+@euclidean_distances.mistake
 def square_below_zero(A, B):
     """Nearly equal rows give NaN. Rounding can leave an expanded square just below zero.
     What is the least that a squared distance can really be?"""
@@ -139,9 +161,16 @@ def one_nearest(rng):
         yield call(rng.uniform(0, 9, size=(m, n)), rng.choice(np.arange(-9, 30), n, replace=False))
 
 
-@nearest_label.part(points=1, examples=[call(np.array([[3.0, 1.0, 1.0]]), np.array([7, 8, 5]))])
+@nearest_label.part(
+    points=1,
+    examples=[
+        call(np.array([[3.0, 1.0, 1.0]]), np.array([7, 8, 5])),
+        # Long enough for a sort that is not stable to reorder equal distances.
+        call(np.resize([2.0, 2.0, 1.0, 1.0], (1, 20)), np.arange(20) + 10),
+    ],
+)
 def ties(rng):
-    """Several training rows are equally near."""
+    """Several training rows are equally near. If you sort, only a stable sort keeps their order."""
     for n in (5, 6, 8):
         distances = rng.integers(3, 9, size=(6, n)).astype(float)
         for row in distances:
@@ -232,6 +261,10 @@ def tie_rules(rng):
         # Whole-number coordinates make the ties exact however the distance is computed.
         X_train, X = (rng.integers(0, 4, size=(n, 2)).astype(float) for n in (20, 12))
         yield call(X_train, rng.permutation(np.resize([0, 1, 2], 20)), X, k)
+    # Many ties and a label for each row, so that a sort that is not stable cannot be lucky.
+    for k in (1, 2):
+        X_train, X = (rng.integers(0, 3, size=(n, 2)).astype(float) for n in (40, 8))
+        yield call(X_train, rng.permutation(40), X, k)
 
 
 @knn_classify.mistake
@@ -381,6 +414,20 @@ def only_exact_zero_guarded(X_train, X):
 
 
 @standardize.mistake
+def tiny_number_added(X_train, X):
+    """A column that never varies is divided by a tiny number, so a query that differs there
+    becomes enormous and decides every distance. What should such a column be divided by?"""
+    return (X - X_train.mean(axis=0)) / (X_train.std(axis=0) + 1e-8)
+
+
+@standardize.mistake
+def constant_column_erased(X_train, X):
+    """A column that never varies in training comes out as zeros, even for a query that differs
+    there. What does the docstring say to do with it?"""
+    return np.where(np.ptp(X_train, axis=0) == 0, 0.0, ref.standardize(X_train, X))
+
+
+@standardize.mistake
 def queries_overwritten(X_train, X):
     """The values are right, but the caller's X now holds them too. Operators such as -= change
     an array in place."""
@@ -503,7 +550,7 @@ manhattan_distances = Exercise(ref.manhattan_distances)
 
 
 @manhattan_distances.part(
-    points=2, examples=[call(np.array([[1.0, 1.0]]), np.array([[4.0, -3.0], [1.0, 3.0]]))]
+    points=2, examples=[call(np.array([[1.0, 1.0]]), np.array([[4.0, -3.0], [1.0, 3.5]]))]
 )
 def floats(rng):
     """Rows of floats."""
@@ -538,6 +585,20 @@ def unsigned_gaps_wrap_around(A, B):
     """Floats work, but in uint8 arithmetic 0 - 16 is 240, and an absolute value comes too late
     to repair it. What type do the arrays have when you subtract them?"""
     return np.abs(A[:, None] - B).sum(axis=2)
+
+
+@manhattan_distances.mistake
+def unsigned_gaps_from_the_query_wrap_around(A, B):
+    """Floats work, but in uint8 arithmetic 4 - 9 is 251, and an absolute value comes too late
+    to repair it. What type do the arrays have when you subtract them?"""
+    return np.abs(B - A[:, None]).sum(axis=2)
+
+
+@manhattan_distances.mistake
+def fractions_dropped(A, B):
+    """The coordinates lose their fractional parts, so 3.5 counts as 3. Which type can hold both
+    pixels and fractions?"""
+    return ref.manhattan_distances(A.astype(int), B.astype(int))
 
 
 @manhattan_distances.also_right

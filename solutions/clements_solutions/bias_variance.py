@@ -93,8 +93,8 @@ def decompose(
     conditional mean at each test point, and y is (m,), a noisy target there. The variance divides
     by repeats, not repeats - 1.
 
-    >>> decompose(np.array([[1.0, 0.0], [3.0, 0.0]]), np.array([0.0, 2.0]), np.array([1.0, 1.0]))
-    (4.0, 0.5, 1.0)
+    >>> decompose(np.array([[1.0, 0.0], [3.0, 0.0]]), np.array([0.0, 2.0]), np.array([1.0, 5.0]))
+    (4.0, 0.5, 5.0)
     """
     average_model = predictions.mean(axis=0)
     bias_squared = np.mean((average_model - truth) ** 2)

@@ -7,8 +7,8 @@ def euclidean_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return the Euclidean distance from every row of A to every row of B.
 
     A is (m, d) and B is (n, d). The result is (m, n), and entry [i, j] is the distance from
-    A[i] to B[j]. The inputs may be integers of any type, including unsigned pixels (uint8).
-    Equal or nearly equal rows must give a distance near 0, never NaN.
+    A[i] to B[j]. The inputs may be floats, or integers of any type, including unsigned pixels
+    (uint8). Equal or nearly equal rows must give a distance near 0, never NaN.
 
     >>> euclidean_distances(np.array([[0, 0]]), np.array([[3, 4], [0, 2]]))
     array([[5., 2.]])
@@ -92,8 +92,8 @@ def hamming_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def manhattan_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """Return the Manhattan distance from every row of A to every row of B.
 
-    A is (m, d) and B is (n, d), and the result is (m, n). The inputs may be integers of any
-    type, including unsigned pixels (uint8).
+    A is (m, d) and B is (n, d), and the result is (m, n). The inputs may be floats, or integers
+    of any type, including unsigned pixels (uint8).
 
     >>> manhattan_distances(np.array([[0, 0]]), np.array([[3, -4], [0, 2]]))
     array([[7., 2.]])
