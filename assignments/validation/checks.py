@@ -668,6 +668,14 @@ def positions_taken_for_names(groups, k, rng):
 
 
 @group_k_fold.mistake
+def positions_on_both_sides(groups, k, rng):
+    """It works when the groups are numbered 0, 1, 2, ..., but otherwise leaves both sides empty.
+    A group's position among the distinct values is not its name."""
+    splits = ref.k_fold(len(np.unique(groups)), k, rng)
+    return [tuple(np.flatnonzero(np.isin(groups, side)) for side in pair) for pair in splits]
+
+
+@group_k_fold.mistake
 def same_groups_every_time(groups, k, rng):
     """The folds are the same whatever rng is. The groups should be dealt at random."""
     folds = np.array_split(np.unique(groups), k)
