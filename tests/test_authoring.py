@@ -19,7 +19,16 @@ SLIPS = {
     "not a call": ("checks.py", "yield call(X, y, w)", "yield X, y, w", "call(...)"),
     "out of order": ("lesson.md", 'exercise="centered"', 'exercise="margin"', "`centered`"),
     "no guide": ("lesson.md", "### Marking guide", "Marking", "### Marking guide"),
-    "reference fails": ("solution.py", "return y *", "return z *", "NameError"),
+    "question misspelled": ("lesson.md", "question=", "questoin=", "`questoin` is unknown"),
+    "question unmarked": ("lesson.md", ' question="negative" points=2', "", "students would see"),
+    "question not closed": ("lesson.md", "<!-- #endregion -->", "", "do not pair up"),
+    "tag misspelled": ("lesson.md", '["explore"]', '["explor"]', "`explor` is unknown"),
+    "quotes missing": ("lesson.md", '="margins"', "=margins", "with the quotes"),
+    "figure fails": ("lesson.md", "plt.axline", "plt.axlin", "this cell fails"),
+    "reference fails": ("solution.py", "return y *", "return z *", "solution.py:"),
+    "wrong docstring": ("solution.py", "array([-5.])", "array([5.])", "docstring is wrong"),
+    "calls a later one": ("solution.py", "return y *", "return error_rate and y *", "that first"),
+    "typo in a mistake": ("checks.py", "return X @ w", "return X @ v", "typo of its own"),
     "mistake is right": ("checks.py", "return X @ w", "return y * (X @ w)", "can pass all"),
     "twin mistakes": (
         "checks.py",
@@ -66,7 +75,7 @@ def test_a_slip_is_named_with_its_file_and_line(course, sandbox, slip):
     folder = course / "assignments" / NAME
     edit(folder / filename, old, new)
     try:
-        found = problems(Assignment.load(folder), sandbox, seeds=2)
+        found = problems(Assignment.load(folder), sandbox, seeds=2, figures=slip == "figure fails")
     except ClementsError as error:
         found = [str(error)]
     place = next(problem for problem in found if says in problem).partition(": ")[0]

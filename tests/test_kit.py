@@ -1,8 +1,6 @@
 """The eleven assignments, as they are shipped."""
 
 import csv
-import doctest
-import importlib
 import json
 
 import pytest
@@ -44,12 +42,6 @@ def rounded(checks):
 @pytest.mark.parametrize("name", NAMES)
 def test_verify(name):
     assert f"ok {name}" in clements(ROOT, "verify", name, "--seeds", 3)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_docstring_examples(name):
-    outcome = doctest.testmod(importlib.import_module(f"clements_solutions.{name}"))
-    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("name", NAMES)

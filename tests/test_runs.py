@@ -180,7 +180,7 @@ def test_work_that_needs_attention_shows_no_earlier_score(course, command):
     ("path", "old", "new", "says"),
     [
         (f"assignments/{NAME}/checks.py", "for n in (4, 9)", "for n in 1 / 0", "checks.py:"),
-        (f"assignments/{NAME}/solution.py", "return y *", "return oops *", "reference fails"),
+        (f"assignments/{NAME}/solution.py", "return y *", "return oops *", "solution.py:"),
         ("clements.toml", "# Settings", f"assignments.{NAME}.packages = ['absent']\n#", "absent"),
     ],
     ids=["check", "reference", "package"],
@@ -222,7 +222,7 @@ def test_a_corrected_check_regrades_with_a_backup_and_keeps_marks(course):
     clements(course, "build", NAME)
     said = clements(course, "grade", NAME)
     assert totals(course) == {"s000": 7, "s001": 7, "s002": 3, "s003": 4}
-    assert "changed s001: 7 -> 9" in said
+    assert "changed s001: 7 -> 9" in said and "repaired" not in said
     assert results(course)["s001"].score == 9
     with sqlite3.connect(min((course / "backups").iterdir())) as before:
         assert before.execute("select sum(auto_score) from grade").fetchone() == (24,)

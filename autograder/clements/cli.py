@@ -85,7 +85,7 @@ def new(name: str) -> None:
 
     folder = scaffold.new(here(), name)
     click.echo(f"Edit the three files in {folder}.")
-    click.echo(f"Then run `clements verify {name}` and `clements build {name}`.")
+    click.echo(f"Then run `clements verify {name} --figures` and `clements build {name}`.")
 
 
 @main.command()
@@ -104,7 +104,8 @@ def build(names: tuple[str, ...], force: bool) -> None:
 @main.command()
 @click.argument("names", nargs=-1)
 @click.option("--seeds", default=5, type=click.IntRange(1), help="Draws of the hidden inputs.")
-def verify(names: tuple[str, ...], seeds: int) -> None:
+@click.option("--figures", is_flag=True, help="Also run the solved notebook from top to bottom.")
+def verify(names: tuple[str, ...], seeds: int, figures: bool) -> None:
     """Test that assignments are fair and their mistakes are recognized."""
     from clements.authoring.verify import problems
     from clements.sandbox.host import Policy, Sandbox
@@ -121,10 +122,10 @@ def verify(names: tuple[str, ...], seeds: int) -> None:
     failed = False
     with contextlib.closing(sandbox):
         for assignment in assignments:
-            found = problems(assignment, sandbox, seeds)
+            found = problems(assignment, sandbox, seeds, figures)
             failed |= bool(found)
             mistakes = sum(len(exercise.mistakes) for exercise in assignment.exercises)
-            counts = f"{len(assignment.exercises)} exercises, {mistakes} mistakes, {seeds} seeds"
+            counts = f"{len(assignment.exercises)} exercises, {mistakes} mistakes"
             click.echo(f"{'FAILED' if found else 'ok'} {assignment.name}: {counts}")
             for problem in found:
                 click.echo(f"  {problem}")

@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import io
 import json
+import textwrap
 import traceback
 import types
 import zlib
@@ -17,6 +18,7 @@ import numpy as np
 from clements.authoring import source
 from clements.authoring.declaration import (
     Call,
+    Comparison,
     Exercise,
     Function,
     Part,
@@ -31,7 +33,7 @@ from clements.sandbox.statements import parse_cell
 from clements_student.calling import invoke
 from clements_student.cases import Case, Outcome, Rule
 from clements_student.comparing import Tolerance
-from clements_student.values import Fixture, Json, NotData, encode
+from clements_student.values import Fixture, Json, NotData, decode, encode
 
 PACKAGE = Path(__file__).parents[1]
 KIT = PACKAGE / "kit" if (PACKAGE / "kit").is_dir() else PACKAGE.parents[1] / "assignments"
@@ -54,7 +56,8 @@ def blaming(*files: Path) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         places = [f"{at.filename}:{at.lineno}" for at in frames if Path(at.filename) in files]
         place = places[-1] if places else files[0]
-        raise ClementsError(f"{place}: {type(error).__name__}: {error}") from None
+        cause = " ".join([str(error), *getattr(error, "__notes__", ())])
+        raise ClementsError(f"{place}: {type(error).__name__}: {cause}") from None
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,12 @@ class Assignment:
         earlier = self.exercises[: self.exercises.index(exercise)]
         return [item for item in earlier if exercise.uses is None or item in exercise.uses]
 
+    def solved(self, released: Json) -> list[str]:
+        """The code cells of the released notebook, with the reference in place of each stub."""
+        right = {exercise.name: source.text(exercise.function) for exercise in self.exercises}
+        cells = [cell for cell in released["cells"] if cell["cell_type"] == "code"]
+        return [right.get(cell["id"], cell["source"]) for cell in cells]
+
     def key(self, seed: int) -> Key:
         fixtures: set[Fixture] = set()
         exercises = []
@@ -121,6 +130,18 @@ def outcome_of(function: Function, case: Case) -> Outcome:
     """Run an author's own function, here in this process."""
     with contextlib.redirect_stdout(io.StringIO()):
         return case.rule.read(invoke(function, case.call, encode(case.rule.driver)), case.call)
+
+
+def _raise_where_it_fails(function: Function, how: Comparison, case: Case, note: str) -> None:
+    """Call the author's own functions directly, so that an exception comes with its line."""
+    try:
+        args = decode(case.call)
+        result = how.driver(function, *args) if how.driver else function(*args)
+        if how.view:
+            how.view(result, *decode(case.call))
+    except Exception as error:
+        error.add_note(f"\n  {note}")
+        raise
 
 
 def part_key(exercise: Exercise, part: Part, seed: int, fixtures: set[Fixture]) -> PartKey:
@@ -151,11 +172,9 @@ def part_key(exercise: Exercise, part: Part, seed: int, fixtures: set[Fixture]) 
             raise ClementsError(f"{place}, an input is over 1 MB. Use a smaller one.") from None
         known = replace(blank, expected=outcome_of(exercise.function, blank))
         if fault := known.fault(known.expected):
-            cause = known.expected.line if known.expected.unreadable else fault.detail
-            raise ClementsError(
-                f"{place}, the reference fails on {known.written(exercise.name)[:200]}: "
-                + " ".join(f"{fault.kind} {cause}".split())
-            )
+            called = f"It was called as {textwrap.shorten(known.written(exercise.name), 150)}"
+            _raise_where_it_fails(exercise.function, how, known, called)
+            raise ClementsError(f"{place}, the reference fails. {fault.kind} {called}")
         wrong = {name: outcome_of(mistake, blank) for name, mistake in exercise.mistakes.items()}
         return replace(known, mistakes=wrong)
 

@@ -60,15 +60,17 @@ class Exercise:
         self.alternatives: dict[str, Function] = {}
 
     def part(
-        self, *, points: float, examples: Sequence[Call], **comparison: Any
+        self, *, points: float, examples: Sequence[Call] = (), **comparison: Any
     ) -> Callable[[Function], Function]:
         """Decorate a generator of hidden inputs. Its name and docstring are shown to students."""
-        if not points >= 0 or not examples:
-            raise ValueError("a part needs points of 0 or more, and at least one example")
+        if not points >= 0:
+            raise ValueError("a part needs points of 0 or more")
+        if not examples:
+            raise ValueError("every part needs examples=[call(...)], for its public check")
         rule = Comparison(**self.comparison | comparison)
 
         def add(inputs: Function) -> Function:
-            _require(inputs, [part.name for part in self.parts], "what its inputs are like")
+            _require(inputs, [part.name for part in self.parts], "says what its inputs are like")
             self.parts.append(Part(inputs, points, examples, rule))
             return inputs
 
@@ -76,7 +78,7 @@ class Exercise:
 
     def mistake(self, function: Function) -> Function:
         """Decorate a wrong implementation. Its docstring is the hint."""
-        _require(function, self.mistakes, "the hint")
+        _require(function, self.mistakes, "gives the hint")
         self.mistakes[function.__name__] = function
         return function
 
@@ -91,7 +93,7 @@ def _require(function: Function, taken: Iterable[str], docstring: str | None) ->
     if function.__name__ in taken:
         raise ValueError(f"this exercise already has a `{function.__name__}`: rename one")
     if docstring and not function.__doc__:
-        raise ValueError(f"`{function.__name__}` needs a docstring that gives {docstring}")
+        raise ValueError(f"`{function.__name__}` needs a docstring that {docstring}")
 
 
 def summary(function: Function) -> str:

@@ -1,15 +1,17 @@
 """Turn `lesson.md` and the declared exercises into an nbgrader source notebook."""
 
 import hashlib
+import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 import jupytext
 
 from clements.authoring import source
-from clements.authoring.assignment import Assignment
+from clements.authoring.assignment import Assignment, blaming
 from clements.authoring.declaration import Exercise, summary
 from clements.errors import ClementsError
 from clements.judge.key import grade_id
@@ -21,7 +23,10 @@ your earlier functions, and leave the arguments unmodified. Then run the checks 
 a few public examples, and name the mistake if it is a known one. The grader tries other inputs of \
 the same kind, and each part earns its points separately. Add cells wherever you like."""
 
-QUESTION = re.compile(r"(.+?)^### Model answer\s*$(.+?)^### Marking guide\s*$(.+)", re.S | re.M)
+QUESTION = re.compile(r"(?ism)(.+?)^#+ Model answer\s*$(.+?)^#+ Marking guide\s*$(.+)")
+FOR_STAFF = re.compile(r"(?im)^#+ *(Model answer|Marking guide).*")
+REGION = re.compile(r"(?m)^<!--\s*#(end)?region\b")
+OPTIONS = {"exercise", "question", "points", "given", "tags", "lines_to_next_cell"}
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -61,11 +66,12 @@ def _exercise_cells(assignment: Assignment, exercise: Exercise) -> Iterator[Json
 def _question_cells(cell: Json, number: int, graded: bool) -> Iterator[Json]:
     name, points = cell.metadata["question"], cell.metadata.get("points")
     sections = QUESTION.fullmatch(cell.source)
-    if not sections or not isinstance(points, int | float) or not re.fullmatch(r"[\w-]+", name):
-        raise ValueError(
-            "a question needs an id of letters and digits, points=N, and after its text the "
-            "headings `### Model answer` and `### Marking guide`"
-        )
+    if not re.fullmatch(r"[\w-]+", str(name)):
+        raise ValueError("a question's id is made of letters, digits, _ and -")
+    if not isinstance(points, int | float) or points < 0:
+        raise ValueError("a question needs points=N")
+    if not sections:
+        raise ValueError("a question's text needs `### Model answer`, then `### Marking guide`")
     question, answer, guide = (section.strip() for section in sections.groups())
     worth = points_text(points) if graded else "not graded"
     yield _cell("markdown", f"### Question {number} ({worth})\n\n{question}")
@@ -78,22 +84,53 @@ def _question_cells(cell: Json, number: int, graded: bool) -> Iterator[Json]:
     )
 
 
-def source_notebook(assignment: Assignment, written_graded: bool = True) -> Json:
-    path = assignment.folder / "lesson.md"
+def _read(path: Path) -> tuple[str, list[Json]]:
+    """Jupytext accepts any typo, and one in a question's marker would release its model answer."""
     if not path.is_file():
         raise ClementsError(f"{path} is missing. It holds the assignment's text.")
-    text = path.read_text(encoding="utf-8-sig")
+    with blaming(path):
+        text = path.read_text(encoding="utf-8-sig")
+        cells = jupytext.reads(text, fmt="md").cells
+
+    def refuse(at: int, cause: str) -> NoReturn:
+        raise ClementsError(f"{path}:{line_of(text, at)}: {cause}.")
+
+    markers = list(REGION.finditer(text))
+    for opening, closing in itertools.zip_longest(markers[::2], markers[1::2]):
+        if opening[1] or not (closing and closing[1]):
+            refuse(opening.start(), "a `#region` and its `<!-- #endregion -->` do not pair up")
+    for cell in cells:
+        options = cell.metadata
+        if malformed := options.get("incorrectly_encoded_metadata"):
+            refuse(text.find(malformed), f'write `{malformed}` as name="value", with the quotes')
+        for word in sorted(set(options) - OPTIONS | set(options.get("tags", ())) - {"explore"}):
+            known = 'exercise=, given=, question=, points= and tags=["explore"]'
+            refuse(text.find(word), f"`{word}` is unknown. A cell can have {known}")
+        if "question" not in options and (heading := FOR_STAFF.search(cell.source)):
+            at = text.find(cell.source) + heading.start()
+            refuse(at, f"`{heading[0]}` is outside a question's #region, so students would see it")
+    return text, cells
+
+
+def line_of(text: str, at: int) -> int:
+    return text.count("\n", 0, max(at, 0)) + 1
+
+
+def source_notebook(assignment: Assignment, written_graded: bool = True) -> Json:
+    path = assignment.folder / "lesson.md"
+    text, written = _read(path)
     waiting = list(assignment.exercises)
     reference = waiting[0].function.__globals__
     cells: list[Json] = []
     setups = questions = 0
-    for cell in jupytext.reads(text, fmt="md").cells:
+    for cell in written:
         options = cell.metadata
         try:
             if "exercise" in options:
                 if not waiting or waiting[0].name != options["exercise"]:
                     expected = f"`{waiting[0].name}`" if waiting else "no more exercises"
-                    raise ValueError(f"by the order in checks.py, expected {expected} here")
+                    found = options["exercise"]
+                    raise ValueError(f"found `{found}` where checks.py has {expected}")
                 cells += _exercise_cells(assignment, waiting.pop(0))
             elif "question" in options:
                 questions += 1
@@ -114,7 +151,7 @@ def source_notebook(assignment: Assignment, written_graded: bool = True) -> Json
                 cells.append(_cell("code", code, f"setup-{setups}", locked=True))
         except ValueError as error:
             kind = next(key for key in ("exercise", "question", "given") if key in options)
-            line = text[: text.rfind(f'{kind}="{options[kind]}"')].count("\n") + 1
+            line = line_of(text, text.rfind(f'{kind}="{options[kind]}"'))
             raise ClementsError(f"{path}:{line}: {error}.") from None
     if waiting:
         raise ClementsError(f'{path}: add an empty ```python exercise="{waiting[0].name}" cell.')
@@ -125,7 +162,7 @@ def source_notebook(assignment: Assignment, written_graded: bool = True) -> Json
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def _name_cells(cells: list[Json], path: object) -> None:
+def _name_cells(cells: list[Json], path: Path) -> None:
     """Ids come from content, so that they survive edits elsewhere in the lesson."""
     taken: set[str] = set()
     for cell in cells:

@@ -72,9 +72,8 @@ def simulate(course: Course, name: str, count: int, seed: int) -> Iterator[Simul
 def _with_saved_outputs(assignment: Assignment, job: Job) -> Json:
     """The released notebook, with the outputs of one solved run, which everyone will share."""
     notebook = copy.deepcopy(job.masters[assignment.name].released)
-    right = {exercise.name: source.text(exercise.function) for exercise in assignment.exercises}
     cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    code = [right.get(marks(cell).get("grade_id"), cell["source"]) for cell in cells]
+    code = assignment.solved(notebook)
     sandbox, sanitizer = Sandbox(replace(job.policy, confine=False)), Sanitizer(20_000)
     try:
         for count, (cell, raw) in enumerate(

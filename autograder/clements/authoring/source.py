@@ -40,14 +40,13 @@ def with_solution_marked(function: Function) -> str:
     return "\n".join([*lines[:head], begin, *lines[head:], end])
 
 
-def _global_names(code: types.CodeType) -> Iterator[str]:
-
+def global_names(code: types.CodeType) -> Iterator[str]:
     for step in dis.get_instructions(code):
         if step.opname == "LOAD_GLOBAL":
             yield step.argval
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _global_names(constant)
+            yield from global_names(constant)
 
 
 def _is_reference(value: Any, function: Function) -> bool:
@@ -64,7 +63,7 @@ def _needs(function: Function, found: dict[str, Any]) -> dict[str, Any]:
     defaults = [
         n.id for d in tree(function).args.defaults for n in ast.walk(d) if isinstance(n, ast.Name)
     ]
-    for name in (*defaults, *_global_names(function.__code__)):
+    for name in (*defaults, *global_names(function.__code__)):
         if name in function.__globals__ and name not in found:
             value = found[name] = function.__globals__[name]
             if getattr(value, "__globals__", None) is function.__globals__:
@@ -107,7 +106,7 @@ def _bare(function: Function, name: str) -> str:
 
 
 def _recurses(function: Function) -> bool:
-    return function.__name__ in _global_names(function.__code__)
+    return function.__name__ in global_names(function.__code__)
 
 
 @functools.cache
@@ -145,7 +144,7 @@ def as_answer(variant: Function, exercise: Function, by_name: frozenset[str] = f
 
     def rewrite(root: ast.AST, function: Function) -> None:
         local = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
-        siblings = set(_global_names(function.__code__)) - {function.__name__}
+        siblings = set(global_names(function.__code__)) - {function.__name__}
 
         class Rewrite(ast.NodeTransformer):
             def visit_Attribute(self, item: ast.Attribute) -> ast.AST:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import doctest
 import json
 from collections.abc import Iterator
 
@@ -9,7 +10,8 @@ from clements.authoring import source
 from clements.authoring.assignment import Assignment, outcome_of
 from clements.authoring.build import public_checks, student_notebook
 from clements.authoring.declaration import Exercise, Function, where
-from clements.authoring.lesson import source_notebook
+from clements.authoring.lesson import line_of, source_notebook
+from clements.judge.cells import run_cells
 from clements.judge.functions import Judge
 from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.sandbox.host import Sandbox
@@ -19,10 +21,15 @@ from clements_student.explaining import Trial, explain, failures, name_mistake
 from clements_student.values import Json
 
 
-def problems(assignment: Assignment, sandbox: Sandbox, seeds: int) -> list[str]:
+TYPOS = ("NameError", "AttributeError: module")
+
+
+def problems(
+    assignment: Assignment, sandbox: Sandbox, seeds: int, figures: bool = False
+) -> list[str]:
     """Each fault once, with the file and line to change."""
     released = student_notebook(source_notebook(assignment))
-    found: dict[str, str] = {}
+    found = dict(_reference_problems(assignment))
     for seed in reversed(range(seeds)):
         key = assignment.key(seed)
         for exercise, known in zip(assignment.exercises, key.exercises, strict=True):
@@ -30,7 +37,23 @@ def problems(assignment: Assignment, sandbox: Sandbox, seeds: int) -> list[str]:
     found |= dict(_leaks(assignment, released, public_checks(key)))
     if not found:
         found |= dict(_judged_problems(assignment, key, released, sandbox))
+    if figures and not found:
+        found |= dict(_failing_cells(assignment, released, public_checks(key), sandbox))
     return [f"{problem} {evidence}".strip() for problem, evidence in found.items()]
+
+
+def _reference_problems(assignment: Assignment) -> Iterator[tuple[str, str]]:
+    for index, exercise in enumerate(assignment.exercises):
+        function, place = exercise.function, where(exercise.function)
+        for later in assignment.exercises[index + 1 :]:
+            if later.name in source.global_names(function.__code__):
+                yield f"{place}: `{exercise.name}` calls `{later.name}`. Put that first.", ""
+        said: list[str] = []
+        runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+        for test in doctest.DocTestFinder().find(function, globs=function.__globals__):
+            if runner.run(test, out=said.append).failed:
+                evidence = " ".join(said[0].partition("Failed example:")[2].split())
+                yield f"{place}: the example in the docstring is wrong.", evidence[:400]
 
 
 def _trials(function: Function, cases: list[Case]) -> list[Trial]:
@@ -64,6 +87,9 @@ def _exercise_problems(
         about = f"{where(function)}: the mistake `{mistake}`"
         public = [_trials(function, part.examples) for part in key.parts]
         scoring = [_trials(function, part.hidden) for part in key.parts]
+        for _, outcome in (trial for trials in scoring for trial in trials):
+            if outcome.error.startswith(TYPOS):
+                yield f"{about} has a typo of its own.", outcome.error
         for groups, inputs in ((public, "public examples"), (scoring, "hidden inputs")):
             everything = [trial for trials in groups for trial in trials]
             named = {name_mistake(trials, everything) for trials in groups if failures(trials)}
@@ -118,7 +144,9 @@ def _judged_problems(
 
     def cause(verdict: Verdict) -> str:
         finding = next(part.finding for part in verdict.parts if part.finding)
-        return " ".join([finding.problem, finding.detail, *verdict.notes])
+        unknown = finding.detail.startswith("NameError")
+        remedy = ["Import or define it in a setup cell of lesson.md."] * unknown
+        return " ".join([finding.problem, finding.detail, *verdict.notes, *remedy])
 
     for exercise, verdict in zip(exercises, judge(code_cells(released)), strict=True):
         if verdict.score:
@@ -140,3 +168,16 @@ def _judged_problems(
             if {part.mistake for part in verdict.parts if part.finding} != {mistake}:
                 problem = f"{where(function)}: the mistake `{mistake}` is not named in a notebook."
                 yield problem, "" if verdict.passed else cause(verdict)
+
+
+def _failing_cells(
+    assignment: Assignment, released: Json, checks: str, sandbox: Sandbox
+) -> Iterator[tuple[str, str]]:
+    files = {f"data/{path.name}": path.read_bytes() for path in assignment.folder.glob("data/*")}
+    files[f"{assignment.name}.checks.json"] = checks.encode()
+    cells, lesson = assignment.solved(released), assignment.folder / "lesson.md"
+    text = lesson.read_text(encoding="utf-8-sig")
+    for cell, outputs in zip(cells, run_cells(sandbox, cells, files), strict=True):
+        for error in (output for output in outputs if output["output_type"] == "error"):
+            place = f"{lesson}:{line_of(text, text.find(cell))}"
+            yield f"{place}: this cell fails.", "{ename}: {evalue:.300}".format_map(error)

@@ -5,6 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+import nbformat
+from nbgrader.utils import compute_checksum
+
 from clements.errors import NeedsAttention
 from clements_student.values import Json
 
@@ -22,6 +25,16 @@ class Cell:
     ids: tuple[str, ...] = ()
     outputs: Json = field(default_factory=list)
     attachments: Json = field(default_factory=dict)
+    flags: Json = None
+
+    @property
+    def is_as_released(self) -> bool:
+        """By its own checksum. That can be forged, so it decides only what the TA is told."""
+        cell = {"cell_type": self.kind, "source": self.source, "metadata": {"nbgrader": self.flags}}
+        try:
+            return compute_checksum(nbformat.from_dict(cell)) == self.flags["checksum"]
+        except Exception:  # The metadata can be any JSON.
+            return False
 
 
 def text(value: Any) -> str:
@@ -61,6 +74,7 @@ def _cell(cell: Json) -> Cell:
         (text(cell.get("id")), text(_field(cell, "metadata", "id"))),
         cell.get("outputs"),
         cell.get("attachments"),
+        _field(cell, "metadata", "nbgrader"),
     )
 
 

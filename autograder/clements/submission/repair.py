@@ -116,6 +116,7 @@ def repair(cells: list[Cell], master: Json) -> Repaired:
         if name and len(copies) > 1:
             repairs.append(f"Cell {name} was duplicated.")
         if _locked(original):
+            edited = [cell for cell in edited if not cell.is_as_released]  # It was since corrected.
             if edited or not copies:
                 repairs.append(
                     f"Restored cell {name}, which was {'changed' if edited else 'missing'}."
