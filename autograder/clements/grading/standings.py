@@ -92,7 +92,8 @@ def standings(
     for page, cell, auto, manual, extra in rows(
         GRADES.join(pages, GRADES.c.notebook_id == NOTEBOOKS.c.id), *scores
     ):
-        score = auto if manual is None else manual
+        # A mark is kept when its cell is made ungraded or worth less, but cannot exceed the points.
+        score = auto if manual is None else min(manual, points[cell])
         if page in owners:  # Another TA may have added a student since the query above.
             total = None if score is None else score + (extra or 0)
             owners[page].marks[places[cell]] = Mark(points[cell], total, manual is not None)
