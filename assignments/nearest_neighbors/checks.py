@@ -77,7 +77,8 @@ def near_zero(distances, A, B):
 )
 def nearly_equal(rng):
     """Equal and nearly equal rows are at a distance near zero."""
-    for n in (10, 12, 14):
+    # Enough rows that some expanded square falls below zero, in whatever order it is summed.
+    for n in (36, 40):
         A = rng.uniform(1, 9, size=(n, 3))
         nudged = A + rng.normal(scale=1e-9, size=A.shape)
         yield call(A, rng.permutation(np.vstack([nudged, A[:2]])))
@@ -176,6 +177,8 @@ def ties(rng):
         for row in distances:
             row[rng.choice(n, 3, replace=False)] = rng.integers(0, 3)
         yield call(distances, rng.choice(30, n, replace=False))
+    # Long rows with many ties, so that a sort that is not stable cannot be lucky.
+    yield call(rng.integers(1, 5, size=(16, 40)).astype(float), rng.permutation(40))
 
 
 @nearest_label.mistake
