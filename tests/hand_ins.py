@@ -368,7 +368,7 @@ def last_definition_is_wrong(notebook, world):
     notebook["cells"].append(code("def centered(X):\n    return X"))
 
 
-@case(FULL - 2, "charged once")
+@case(FULL - 2, "It calls your <code>margins</code>")
 def follow_through(notebook, world):
     cell_named(notebook, "margins")["source"] = "def margins(X, y, w):\n    return X @ w"
 

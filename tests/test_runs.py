@@ -83,7 +83,7 @@ def test_twenty_kills_change_no_grade(course, tmp_path):
             grader.kill()
         else:
             os.killpg(grader.pid, signal.SIGINT)
-        grader.communicate()
+        grader.communicate(timeout=120)
         interrupted += grader.returncode != 0
         wait_for(lambda: not any(map(is_alive, family)))  # noqa: B023
         with sqlite3.connect(course / "gradebook.db") as db:
@@ -93,6 +93,16 @@ def test_twenty_kills_change_no_grade(course, tmp_path):
     clements(course, "grade", NAME)
     assert outcome(course) == outcome(calm)
     assert all(feedback(course, who) == feedback(calm, who) for who in expected)
+
+
+def test_a_killed_worker_ends_the_run_and_loses_nothing(course):
+    expected = submit_class(course, 60)
+    grader = start(course, "clements", "grade", NAME, "--workers", 2)
+    wait_for(lambda: copies(course))
+    psutil.Process(grader.pid).children()[0].kill()
+    assert "A worker was killed" in grader.communicate(timeout=120)[0]
+    clements(course, "grade", NAME)
+    assert totals(course) == expected
 
 
 def is_alive(process):

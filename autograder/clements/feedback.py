@@ -64,8 +64,9 @@ def _blocks(notebook: Json, title: str, standing: Standing) -> Iterator[Block]:
             yield Block(cell["cell_type"], source, name, mark, comment, outputs)
         elif mark and flags.get("solution"):
             yield Block("markdown", previous)
+            heading = previous.partition("(")[0].strip("# ")[:20] or name
             answer = source if origin.get("own") else "*No answer was found here.*"
-            yield Block("markdown", answer, name.removeprefix("question-"), mark, comment)
+            yield Block("markdown", answer, heading, mark, comment)
         elif figures := [output for output in outputs if "image/png" in output.get("data", ())]:
             yield Block("figures", outputs=figures)
         previous = source

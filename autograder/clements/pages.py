@@ -54,7 +54,7 @@ def markdown(text: str) -> Markup:
 
 def sentence(text: str) -> Markup:
     """Plain text in which only `code` is marked up."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 _templates = jinja2.Environment(

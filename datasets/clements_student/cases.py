@@ -99,3 +99,8 @@ class Case:
         if self.rule.driver:
             return f"{self.rule.driver.name}({exercise}, {arguments})"
         return f"{exercise}({arguments})"
+
+    def helpers(self) -> list[str]:
+        """The source of the functions that `written` names, so that the call can be tried."""
+        named = [getattr(arg, "func", arg) for arg in (self.rule.driver, *decode(self.call))]
+        return list(dict.fromkeys(item.source for item in named if isinstance(item, Fixture)))

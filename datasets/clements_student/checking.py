@@ -60,6 +60,8 @@ def try_cases(function: Callable[..., Any], cases: list[Case]) -> list[Trial]:
 
 def report(title: str, finding: Finding, hint: str) -> str:
     def wrapped(text: str, indent: str) -> str:
+        if "\n" in text:
+            return text.replace("\n", "\n" + indent)
         return textwrap.fill(text, 88, subsequent_indent=indent)
 
     lines = [wrapped(f"✗ {title}: {finding.problem}", "  ")]

@@ -60,7 +60,8 @@ def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -
         if actual is None and not at:
             return Difference("It returned nothing. Is a `return` missing?")
         return Difference(
-            "The result has the wrong type.", f"{subject}expected {wanted}, not {show(actual, 80)}."
+            "The result has the wrong type.",
+            f"{subject}expected {wanted}, and got the value {show(actual, 80)}.",
         )
 
     wrong_value = Difference("The result is wrong.", at and f"It differs in {at}.")
@@ -99,7 +100,7 @@ def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -
         pairs = [(repr(key), expected[key], actual[key]) for key in expected]
     else:
         if not (isinstance(actual, list | tuple | np.ndarray) and _has_length(actual)):
-            return wrong_type(f"a {type(expected).__name__} of {len(expected)} items")
+            return wrong_type(f"a {type(expected).__name__} of length {len(expected)}")
         if len(actual) != len(expected):
             return Difference(
                 "The result has the wrong number of items.",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clements_student.cases import NOT_IMPLEMENTED, Case, Outcome
-from clements_student.comparing import as_numbers
+from clements_student.comparing import as_numbers, difference
 from clements_student.values import show
 
 Trial = tuple[Case, Outcome]
@@ -31,13 +31,25 @@ def explain(exercise: str, trials: Sequence[Trial]) -> Finding | None:
             if fault.kind == NOT_IMPLEMENTED:
                 return Finding(fault.kind)
             example = [("Called", case.written(exercise))]
+            example += [("Where", source) for source in case.helpers()]
+            seen, expected = _differing(outcome.seen, case)
             if not (outcome.error or outcome.stopped):
                 example.append(("Returned", show(outcome.returned)))
                 if case.rule.view and not outcome.unreadable:
-                    example.append(("Which gives", show(outcome.seen)))
-            example.append(("Expected", show(case.expected.seen)))
+                    example.append(("Which gives", show(seen)))
+            example.append(("Expected", show(expected)))
             return Finding(_proportion(trials) or fault.kind, fault.detail, example)
     return None
+
+
+def _differing(seen: Any, case: Case) -> tuple[Any, Any]:
+    """Of a view's named properties, only those that differ."""
+    expected, rule = case.expected.seen, case.rule
+    both = isinstance(seen, dict) and isinstance(expected, dict)
+    if not (rule.view and both and seen.keys() == expected.keys()):
+        return seen, expected
+    keys = [key for key in seen if difference(expected[key], seen[key], rule.tolerance)] or seen
+    return {key: seen[key] for key in keys}, {key: expected[key] for key in keys}
 
 
 def _proportion(trials: Sequence[Trial]) -> str:

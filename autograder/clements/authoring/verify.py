@@ -20,7 +20,6 @@ from clements_student.cases import Case
 from clements_student.explaining import Trial, explain, failures, name_mistake
 from clements_student.values import Json
 
-
 TYPOS = ("NameError", "AttributeError: module")
 
 

@@ -9,10 +9,10 @@ import nbformat
 import numpy as np
 from nbgrader.api import Gradebook, MissingEntry
 
-from clements.authoring.assignment import KIT, Assignment
+from clements.authoring.assignment import KIT, PACKAGE, Assignment
 from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
-from clements.grading.workers import engine_digest
+from clements.grading.worker import engine_digest
 from clements.judge.key import Key, grade_id
 from clements.sandbox.host import Policy
 from clements.submission.files import digest_of, is_notebook, walk
@@ -51,11 +51,13 @@ def without_key(course: Course, book: Gradebook, name: str, rerun: bool) -> Job:
     files = _files(course.source(name), course)
     files = {key: content for key, content in files.items() if not is_notebook(key)}
     imported = [module for master in masters.values() for module in _imports(master, files)]
+    # Installed from a wheel, the kit is inside this package, whose files are always withheld.
+    checkout = () if KIT.parent == PACKAGE else (str(KIT.parent),)
     policy = Policy(
         course.settings.limits,
         tuple(dict.fromkeys([*course.settings.assignment(name).packages, *imported])),
         all_packages=not ours,
-        secrets=(str(course.root), str(KIT.parent)),
+        secrets=(str(course.root), *checkout),
         confine=course.settings.confine,
     )
     replaceable = course.config.Autograde.get("exclude_overwriting", {}).get(name, ())

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
+from clements.grading import executors, worker
 from clements.grading import job as jobs
-from clements.grading import workers
 from clements.grading.standings import Standing, standings
 from clements.grading.store import Store
 from clements.submission import files
@@ -114,7 +114,7 @@ def _results(
     except NeedsAttention as cause:
         yield from ((Submission(who, {}), Result(attention=str(cause))) for who in students)
         return
-    count = min(options.workers or workers.available_cores(), len(students))
+    count = min(options.workers or executors.available_cores(), len(students))
     running: dict[Future[Result], Submission] = {}
 
     def finished() -> Iterable[tuple[Submission, Result]]:
@@ -123,32 +123,27 @@ def _results(
             yield running.pop(future), _outcome(future)
 
     with (
-        workers.executor(count, options.scheduler) as (executor, window),
+        executors.executor(count, options.scheduler) as (executor, window),
         tqdm(desc=f"Grading {name}", total=len(students), leave=False, disable=None) as bar,
     ):
-        try:
-            for student in students:
-                try:
-                    submission = read(student)
-                    task = executor.submit(
-                        workers.grade, workers.engine_digest(), parcel, submission
-                    )
-                    running[task] = submission
-                except NeedsAttention as cause:
-                    bar.update()
-                    yield Submission(student, {}), Result(attention=str(cause))
-                if len(running) >= window:
-                    yield from finished()
-            while running:
+        for student in students:
+            try:
+                submission = read(student)
+                task = executor.submit(worker.grade, worker.engine_digest(), parcel, submission)
+                running[task] = submission
+            except NeedsAttention as cause:
+                bar.update()
+                yield Submission(student, {}), Result(attention=str(cause))
+            if len(running) >= window:
                 yield from finished()
-        except BrokenExecutor:
-            raise ClementsError("A worker was killed. Grade again to finish the rest.") from None
+        while running:
+            yield from finished()
 
 
 def _outcome(future: Future[Result]) -> Result:
     try:
         return future.result()
-    except (ClementsError, BrokenExecutor):
+    except ClementsError:
         raise
     except Exception as error:
         return Result(attention=f"Its worker failed ({error!r:.300}). Grade it again.")

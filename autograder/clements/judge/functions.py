@@ -113,7 +113,7 @@ class Judge:
             notes.append(
                 f"It calls your {' and '.join(f'`{name}`' for name in sorted(lender.lent))}, "
                 "which lost points. It was judged with a right version in place of yours, so that "
-                "one mistake is charged once."
+                "one mistake is charged once." + " What still fails is its own." * (not passed)
             )
         behavior = "" if passed else _behavior([trial for trials in hidden for trial in trials])
         return Verdict(key.name, parts, notes=tuple(notes), behavior=behavior)
