@@ -1,0 +1,158 @@
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from term_support import configure
+
+from clements.authoring.scaffold import TEMPLATES
+from clements.course import Course
+from clements.errors import ClementsError
+from clements.grading.standings import Mark, Standing
+from clements.settings import Settings
+from clements.term.deadlines import days_late, deadline
+from clements.term.late import penalties
+from support import NAME
+
+ZONE = 'timezone = "America/New_York"\n'
+SECTION = f"[assignments.{NAME}]\n"
+POLICY = "[late]\npercent_per_day = 10\ngrace_minutes = 15\n"
+
+
+def utc(text):
+    return datetime.fromisoformat(f"2027-{text}").replace(tzinfo=UTC)
+
+
+def read(folder, text):
+    configure(folder, text)
+    return Settings.read(folder / "clements.toml")
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ('due = "2027-03-13 23:00"', "03-14 04:00"),
+        ("due = 2027-03-14T23:00:00", "03-15 03:00"),
+        ("due = 2027-03-14", "03-15 03:59:59.999999"),
+        ('due = "2027-11-07 01:30-05:00"', "11-07 06:30"),
+        ('due = "2027-11-07 01:30-05:00"\nextensions.a = 0', "11-07 06:30"),
+        ('due = "2027-03-13 23:00"\nextensions.a = 1', "03-15 03:00"),
+        ('due = "2027-11-06 23:00"\nextensions.a = 1', "11-08 04:00"),
+        ('due = "2027-03-13 23:00"\nextensions.b = 1', "03-14 04:00"),
+        ('extensions.a = "2027-07-01 12:00"', "07-01 16:00"),
+    ],
+)
+def test_a_deadline_is_on_the_course_s_clocks(tmp_path, lines, expected):
+    assert deadline(read(tmp_path, ZONE + SECTION + lines), NAME, "a") == utc(expected)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("", "01-10 15:00"),
+        ('due = "2027-02-01 07:00"', "02-01 15:00"),
+        ("extensions.a = 2", "01-12 12:00"),
+        ("extensions.a = 0", "01-10 12:00"),
+        ('extensions.a = "2027-02-01 07:00"', "02-01 12:00"),
+    ],
+)
+def test_the_gradebook_fills_in_what_is_not_set(tmp_path, lines, expected):
+    settings = read(tmp_path, ZONE + SECTION + lines)
+    stored = datetime(2027, 1, 10, 12), timedelta(hours=3)
+    assert deadline(settings, NAME, "a", *stored) == utc(expected)
+
+
+@pytest.mark.parametrize(
+    ("due", "came", "days"),
+    [
+        ("03-14 04:00", "03-14 04:00", 0),
+        ("03-14 04:00", "03-14 04:00:01", 1),
+        ("03-14 04:00", "03-15 03:00", 1),  # A day of 23 hours.
+        ("03-14 04:00", "03-15 03:00:01", 2),
+        ("11-07 03:00", "11-08 04:00", 1),  # A day of 25 hours.
+        ("11-07 03:00", "11-08 04:00:01", 2),
+        ("11-07 05:45", "11-07 06:15", 1),  # 01:15 comes after 01:45.
+        ("01-01 05:00", "07-01 04:00", 181),
+    ],
+)
+def test_days_late_across_a_change_of_the_clocks(due, came, days):
+    assert days_late(utc(due), utc(came), ZoneInfo("America/New_York")) == days
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ZONE + SECTION + 'due = "03/04/2027"', "due: 03/04/2027 is ambiguous"),
+        (ZONE + SECTION + 'due = "2027-02-30"', "due: 2027-02-30 .* no date"),
+        (ZONE + SECTION + 'due = "2027-03-14 02:30"', "due: .* skipped or repeated"),
+        (ZONE + SECTION + 'extensions.a = "2027-11-07 01:30"', "extensions.a: .* its offset"),
+        (ZONE + SECTION + "extensions.a = -1", "extensions.a: give a number of days"),
+        (ZONE + SECTION + "extensions.a.b = 1", "quotation marks around an id"),
+        (SECTION + 'due = "2027-03-01 12:00"', "due: .* in no time zone"),
+        (SECTION + ZONE, "timezone: this setting belongs at the top"),
+        ('timezone = "EST"', "timezone: EST does not name a zone"),
+        ('timezone = "America/Nowhere"', "does not name a zone"),
+        ("[late]\npercent_per_day = 110", "late.percent_per_day: .* 100"),
+        ("[late]\ngrace_minutes = 5", "late.percent_per_day: .*required"),
+        ('formgrader_url = "hub.example.edu"', "formgrader_url: .*https"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, message):
+    with pytest.raises(ClementsError, match=message):
+        read(tmp_path, text)
+
+
+def test_every_example_in_a_new_course_s_settings_is_valid(tmp_path):
+    text = (TEMPLATES / "course" / "clements.toml").read_text()
+    assert read(tmp_path, text) == Settings()
+    settings = read(tmp_path, re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
+    assert deadline(settings, "logistic_regression", "0042") == utc("03-15 03:59")
+
+
+def penalty(root, hours_late, scores=(8,), extension=None, config=""):
+    """Of work in notebooks of 10 points each, with its due date set as formgrader sets it."""
+    with (root / "nbgrader_config.py").open("a") as file:
+        file.write(f"\n{config}\n")
+    due, course = datetime(2027, 1, 10, 12), Course.open(root)
+    standing = Standing("a", due + timedelta(hours=hours_late), extension)
+    for title, score in zip("pq", scores, strict=False):
+        standing.pages[title], standing.marks[title, "cell"] = title, Mark(10, score, False)
+    with course.gradebook() as book:
+        book.update_or_create_assignment(NAME, duedate=due)
+        return penalties(course, book, NAME, {"a": standing}).get("a")
+
+
+def test_the_policy_s_arithmetic(course):
+    configure(course, POLICY)
+    assert penalty(course, 0) is None
+    assert [penalty(course, hours).points for hours in (0.25, 0.26, 24, 24.01)] == [0, 1, 1, 2]
+    assert penalty(course, 49, extension=timedelta(days=2)).points == 1
+    assert penalty(course, 49, scores=(2, 9)).shares == {"p": 2, "q": 4}
+    capped = penalty(course, 24 * 30)
+    assert capped.points == 8
+    assert "never more than you earned" in capped.reason
+
+
+def test_nbgrader_s_plug_in_decides_unless_there_is_a_policy(course):
+    assert penalty(course, 1).points == 0
+    assert penalty(course, 1, config="c.LateSubmissionPlugin.penalty_method = 'zero'").points == 8
+    assert penalty(course, 1, extension=timedelta(hours=1)).points == 0
+    configure(course, POLICY)
+    assert penalty(course, 1).points == 1
+
+
+def test_a_plug_in_of_the_course_s_own(course):
+    (course / "by_the_hour.py").write_text(
+        "from nbgrader.plugins import BasePlugin\n"
+        "class Hourly(BasePlugin):\n"
+        "    def late_submission_penalty(self, student_id, score, total_seconds_late):\n"
+        "        assert total_seconds_late < 10**6\n"
+        "        return total_seconds_late / 3600\n"
+    )
+    config = "c.AssignLatePenalties.plugin_class = 'by_the_hour.Hourly'"
+    assert penalty(course, 3, config=config).points == 3
+    assert penalty(course, 30).points == 8
+    with pytest.raises(ClementsError, match="plug-in fails on a"):
+        penalty(course, 1000)
+    with pytest.raises(ClementsError, match="plug-in does not load"):
+        penalty(course, 3, config=config.replace("Hourly", "Absent"))
