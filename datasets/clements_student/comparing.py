@@ -54,14 +54,14 @@ def _holds_text(value: Any) -> bool:
 
 def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -> Difference | None:
     """Compare plain data. The expected value decides which forms are as good as its own."""
-    subject = f"In {at}: " if at else ""
+    subject = f"In {at}, expected" if at else "Expected"
 
     def wrong_type(wanted: str) -> Difference:
         if actual is None and not at:
-            return Difference("It returned nothing. Is a `return` missing?")
+            return Difference("It returned nothing for this input. Is a `return` missing?")
         return Difference(
             "The result has the wrong type.",
-            f"{subject}expected {wanted}, and got the value {show(actual, 80)}.",
+            f"{subject} {wanted}, and got the value {show(actual, 80)}.",
         )
 
     wrong_value = Difference("The result is wrong.", at and f"It differs in {at}.")
@@ -95,7 +95,7 @@ def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -
             return wrong_type("a dict")
         if expected.keys() != actual.keys():
             return Difference(
-                "The result has the wrong keys.", f"{subject}expected keys {show(list(expected))}."
+                "The result has the wrong keys.", f"{subject} keys {show(list(expected))}."
             )
         pairs = [(repr(key), expected[key], actual[key]) for key in expected]
     else:
@@ -103,11 +103,11 @@ def difference(expected: Any, actual: Any, tolerance: Tolerance, at: str = "") -
             return wrong_type(f"a {type(expected).__name__} of length {len(expected)}")
         if len(actual) != len(expected):
             return Difference(
-                "The result has the wrong number of items.",
-                f"{subject}expected {len(expected)}, not {len(actual)}.",
+                "The result has the wrong length.",
+                f"{subject} {len(expected)}, not {len(actual)}.",
             )
         items = actual.tolist() if isinstance(actual, np.ndarray) else actual
-        pairs = [(f"item {i}", expected[i], items[i]) for i in range(len(expected))]
+        pairs = [(f"the item at index {i}", expected[i], items[i]) for i in range(len(expected))]
     for place, wanted, got in pairs:
         if found := difference(wanted, got, tolerance, f"{place} of {at}" if at else place):
             return found
@@ -125,5 +125,9 @@ def _shape_difference(
         return None
     if len(wanted) <= 1 and [n for n in got if n != 1] == [n for n in wanted if n != 1]:
         return None
+    if len(wanted) == len(got) == 1:
+        return Difference(
+            "The result has the wrong length.", f"{subject} {wanted[0]}, not {got[0]}."
+        )
     kind = "is transposed" if got == wanted[::-1] else "has the wrong shape"
-    return Difference(f"The result {kind}.", f"{subject}expected shape {wanted}, not {got}.")
+    return Difference(f"The result {kind}.", f"{subject} shape {wanted}, not {got}.")

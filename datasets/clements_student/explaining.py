@@ -35,7 +35,7 @@ def explain(exercise: str, trials: Sequence[Trial]) -> Finding | None:
             seen, expected = _differing(outcome.seen, case)
             if not (outcome.error or outcome.stopped):
                 example.append(("Returned", show(outcome.returned)))
-                if case.rule.view and not outcome.unreadable:
+                if not outcome.unreadable and show(seen) != show(outcome.returned):
                     example.append(("Which gives", show(seen)))
             example.append(("Expected", show(expected)))
             return Finding(_proportion(trials) or fault.kind, fault.detail, example)

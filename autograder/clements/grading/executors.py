@@ -98,7 +98,7 @@ def _serve(pipe: Connection) -> None:
 def _dask_client(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
-        from distributed.comm import resolve_address
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise ClementsError(
             "--scheduler needs Dask. Install Clements with its `dask` extra."

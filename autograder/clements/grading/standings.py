@@ -80,7 +80,7 @@ def standings(
     owners: dict[str, Standing] = {}
 
     def rows(source: sql.FromClause, *columns: sql.ColumnElement[Json]) -> list[Json]:
-        return list(book.db.execute(sql.select(*columns).select_from(source).where(chosen)))
+        return list(book.db.execute(sql.select(*columns).select_from(source).where(chosen)).all())
 
     heads = SUBMISSIONS.c["student_id", "timestamp", "extension"]
     for who, timestamp, extension, page, notebook_id in rows(
@@ -89,9 +89,9 @@ def standings(
         owners[page] = found.setdefault(who, Standing(who, timestamp, extension))
         owners[page].pages[titles[notebook_id]] = page
     scores = GRADES.c["notebook_id", "cell_id", "auto_score", "manual_score", "extra_credit"]
-    for page, cell, auto, manual, extra in rows(
-        GRADES.join(pages, GRADES.c.notebook_id == NOTEBOOKS.c.id), *scores
-    ):
+    # nbgrader's indexes begin with the cell. Without it, every assignment's rows would be read.
+    scored = (GRADES.c.notebook_id == NOTEBOOKS.c.id) & GRADES.c.cell_id.in_(places)
+    for page, cell, auto, manual, extra in rows(GRADES.join(pages, scored), *scores):
         # A mark is kept when its cell is made ungraded or worth less, but cannot exceed the points.
         score = auto if manual is None else min(manual, points[cell])
         if page in owners:  # Another TA may have added a student since the query above.
@@ -99,6 +99,7 @@ def standings(
             owners[page].marks[places[cell]] = Mark(points[cell], total, manual is not None)
     remarks = COMMENTS.c["notebook_id", "cell_id", "manual_comment"]
     commented = (COMMENTS.c.notebook_id == NOTEBOOKS.c.id) & (COMMENTS.c.manual_comment != "")
+    commented &= COMMENTS.c.cell_id.in_(places)
     for page, cell, comment in rows(COMMENTS.join(pages, commented), *remarks):
         if page in owners:
             owners[page].comments[places[cell]] = comment

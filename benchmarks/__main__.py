@@ -1,0 +1,56 @@
+"""Run every measurement, print the page, and write it to docs/speed.md."""
+
+import os
+import platform
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+
+from benchmarks import commands, grading
+from benchmarks.timing import CLASS, best_of_three, seconds
+from clements.authoring.assignment import KIT, names_in
+
+HERE = Path(__file__).parent
+
+
+def say(step: str, figures: dict[str, float]) -> dict[str, float]:
+    print(step, {key: round(value, 2) for key, value in figures.items()}, file=sys.stderr)
+    return figures
+
+
+def main(folder: Path) -> str:
+    seconds(folder, "clements", "demo")  # Warms both sides: bytecode, fonts and the page cache.
+    start_up = best_of_three(folder, "nbgrader", "--version")
+    courses, kit = {}, {}
+    for name in names_in(KIT):
+        courses[name] = grading.simulated_course(folder, name, CLASS)
+        kit[name] = say(name, grading.kit_assignment(courses[name], name, start_up))
+    median = sorted(kit, key=lambda name: kit[name]["stock"] / kit[name]["ours"])[len(kit) // 2]
+    figures = kit[median] | say(median, grading.in_depth(courses[median], median, start_up))
+    figures |= say("ordinary", grading.ordinary_assignment(folder, start_up))
+    figures |= say("scale", commands.at_scale(folder, median))
+    figures |= say("commands", commands.small(folder))
+
+    templates = jinja2.Environment(
+        trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters["s"] = lambda x: f"{x:,.{0 if x >= 100 else 1 if x >= 1 else 2}f} s"
+    templates.filters["x"] = lambda x: f"{x:.{0 if x >= 20 else 1}f}x"
+    return templates.from_string((HERE / "speed.md.jinja").read_text()).render(
+        figures,
+        kit=kit,
+        median=median,
+        start_up=start_up,
+        sample=grading.SAMPLE,
+        machine=f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}",
+        versions={name: version(name) for name in ("nbgrader", "otter-grader")},
+    )
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    page = main(Path(scratch))
+print(page)
+(HERE.parent / "docs" / "speed.md").write_text(page)

@@ -1,0 +1,48 @@
+"""Time the commands other than grading, and the largest class."""
+
+from pathlib import Path
+
+from benchmarks.grading import require_expected, simulated_course
+from benchmarks.timing import CLASS, best_of_three, measure, seconds, ungraded_copy
+
+LARGE = 2000
+PUBLIC_CHECK = """
+import numpy as np
+from clements_student import Checks
+sigmoid = lambda z: 1 / (1 + np.exp(-np.asarray(z)))
+Checks("logistic_regression", globals())("sigmoid", "ordinary")
+"""
+
+
+def at_scale(folder: Path, name: str) -> dict[str, float]:
+    course, figures = simulated_course(folder, name, LARGE), {}
+    for size in (CLASS, LARGE):
+        copy = ungraded_copy(course, f"of-{size}", size)
+        cost = measure(copy, [("clements", "grade", name)], memory=True)
+        figures |= {f"grade_{size}": cost.seconds, f"memory_{size}": cost.megabytes}
+        figures[f"report_{size}"] = best_of_three(copy, "clements", "report", name)
+        figures[f"export_{size}"] = best_of_three(copy, "clements", "export")
+        empty = folder / f"roster-{size}"
+        seconds(folder, "clements", "init", empty, "--only", name)
+        rows = (f"{n:06},Simulated,Student {n},{n}@example.org\n" for n in range(size))
+        (empty / "roster.csv").write_text("id,first_name,last_name,email\n" + "".join(rows))
+        figures[f"roster_{size}"] = seconds(empty, "clements", "roster", "roster.csv")
+    require_expected(copy, name)
+    return figures
+
+
+def small(folder: Path) -> dict[str, float]:
+    course = folder / "whole"
+    figures = {"init": seconds(folder, "clements", "init", course)}
+    names = [path.name for path in (course / "assignments").iterdir()]
+    verify = sorted(seconds(course, "clements", "verify", name) for name in names)
+    figures |= {"verify": verify[len(verify) // 2], "slowest_verify": verify[-1]}
+    scripts = {
+        "numpy": "import numpy",
+        "loader": "import clements_datasets; clements_datasets.load_digits()",
+        "check": PUBLIC_CHECK,
+    }
+    for label, script in scripts.items():
+        notebook_folder = course / "release" / "logistic_regression"
+        figures[label] = best_of_three(notebook_folder, "python", "-c", script)
+    return figures | {"help": best_of_three(course, "clements", "--help")}
