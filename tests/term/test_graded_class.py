@@ -236,7 +236,7 @@ def test_a_report_before_any_grading(course):
 def test_feedback_does_not_show_an_unmarked_answer_as_zero(graded):
     page = told(graded, "copier")
     assert "8 / 8 so far. Another 2 points are not marked yet" in page
-    assert "negative not marked yet" in page
+    assert "Question 1 not marked yet" in page
     assert "0 / 2" not in page
 
 
@@ -250,7 +250,7 @@ def test_written_questions_can_be_ungraded(graded):
     assert (found["copier"], found["planted0"], found["newcomer"]) == (8, 5, 8)
     assert found["right"] == 8  # Its mark of 1.5 is kept, but must not count.
     assert "8 / 8" in told(graded, "copier")
-    assert "negative not graded" in told(graded, "copier")
+    assert "Question 1 not graded" in told(graded, "copier")
     assert words(reported(graded).select_one(".question")) == "negative not graded"
 
 
