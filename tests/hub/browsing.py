@@ -83,10 +83,11 @@ class Staff(Person):
     def mark(self, student, grade_id, points, comment):
         self.formgrader.locator("tr", has_text=student.name).locator("td.student-name a").click()
         self.formgrader.locator("td.name a").click()
-        # The fields work once their values are loaded, which also gives them a placeholder.
-        for field, text in ((grade_id, str(points)), (f"{grade_id}-comment", comment)):
-            box = self.formgrader.locator(f"[id='{field}']")
-            expect(box).to_have_attribute("placeholder", re.compile(""))
+        # Each field shows that its value has loaded, and ignores what is typed before then.
+        score, note = (self.formgrader.locator(f"#{grade_id}{end}") for end in ("", "-comment"))
+        expect(score).to_have_class(re.compile("needs_manual_grade"))
+        expect(note).to_have_attribute("placeholder", re.compile("comments"))
+        for box, text in ((score, str(points)), (note, comment)):
             box.fill(text)
             with self.page.expect_response(
                 lambda reply: reply.request.method == "PUT" and "/formgrader/" in reply.url
@@ -102,6 +103,7 @@ class Staff(Person):
         self.page.bring_to_front()
         self.page.locator(".lm-TabBar-tab", has_text="Launcher").first.click()
         output, done = (self.hub.home(self.person) / name for name in ("output", "status"))
+        done.unlink(missing_ok=True)
         with self.page.expect_websocket(lambda socket: "terminals" in socket.url) as opened:
             self.page.locator(".jp-LauncherCard[title*='terminal']").click()
         opened.value.wait_for_event("framereceived", lambda frame: self.name in frame)
@@ -171,6 +173,6 @@ class Student(Person):
 
     def open_feedback(self):
         self.page.get_by_role("button", name="Fetch Feedback").first.click()
-        self.page.get_by_role("link", name="view feedback").click()
+        self.page.get_by_text("view feedback").click()
         self.page.locator(".jp-DirListing-item", has_text=f"{ASSIGNMENT}.html").dblclick()
         return self.page.frame_locator(".jp-HTMLViewer iframe").locator("body")

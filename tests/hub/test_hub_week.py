@@ -96,7 +96,7 @@ class Lesson:
         self.answers = {self.id_of(cell): cell.source for cell in source}
         graded = [cell for cell in self.cells if cell.metadata.get("nbgrader", {}).get("solution")]
         self.exercises = [self.cells.index(cell) for cell in graded if cell.cell_type == "code"]
-        self.written = next(cell for cell in graded if cell.cell_type == "markdown")
+        self.written = [self.cells.index(cell) for cell in graded if cell.cell_type == "markdown"]
         grades = [cell.metadata.get("nbgrader", {}) for cell in source if cell.cell_type == "code"]
         self.code_points = sum(grade.get("points", 0) for grade in grades)
 
@@ -156,7 +156,8 @@ def work(student, lesson, exercises):
     student.screenshot("hint")
     for index in exercises:
         student.type_in(index, lesson.answers[lesson.id_of(lesson.cells[index])])
-    student.type_in(lesson.cells.index(lesson.written), f"The answer of {student.name}: $z = 0$.")
+    for index in lesson.written:
+        student.type_in(index, f"The answer of {student.name}: $z = 0$.")
     student.run(exercises[0])
     expect(student.run(check)).to_contain_text("✓")
     student.screenshot("check")
@@ -195,7 +196,7 @@ def grade(hub, ta, lesson, first, second):
     ta.open_submissions()
     assert [ta.score(first), ta.score(second)] == scores
 
-    ta.mark(first, lesson.id_of(lesson.written), 1, COMMENT)
+    ta.mark(first, lesson.id_of(lesson.cells[lesson.written[0]]), 1, COMMENT)
     ta.open_submissions()
     assert ta.score(first) == scores[0] + 1
     ta.screenshot("scores")
@@ -240,7 +241,7 @@ def is_kept_out(hub, student, other):
 
 
 def check_finds_faults(hub):
-    """Break the hub in four ways. Checking it as someone else's adds a fifth: no exchange is set."""
+    """Four faults, and a fifth from checking it as an existing hub: no exchange is then set."""
     assert "FAIL" not in hub.clements_hub("check").stdout
     inbox = hub.folder / "exchange" / hub.course_id / "inbound"
     for folder in (hub.course, hub.home("student2"), inbox):
