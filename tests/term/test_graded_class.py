@@ -175,7 +175,7 @@ def test_a_planted_mistake_is_one_group(graded):
 
 def test_what_the_report_counts(graded):
     page = reported(graded)
-    tiles = ["10 autograded", "5 / 8 median on code", "2 need attention", "8 answers to mark"]
+    tiles = ["10 autograded", "5 / 8 median on code", "2 needing attention", "8 answers to mark"]
     assert [words(tile) for tile in page.select(".tiles a")] == tiles
     bins = [int(bar.text or 0) for bar in page.select_one(".bins").select("div")]
     assert bins == [1, 0, 0, 0, 0, 0, 5, 2, 0, 0, 2]  # Scores of 0, 5, 6 and 8.
@@ -199,10 +199,10 @@ def test_links_lead_to_each_unmarked_answer(graded):
     configure(graded, 'formgrader_url = "https://hub.example.edu/services/c/formgrader/"')
     links = {link.text: link["href"] for link in reported(graded).select(".question a")}
     assert set(links) == set(CLASS) - {"right"}
-    # Before the question come 3 comment boxes, and 4 tests with 2 boxes each.
+    # Before the question come the Next button, 3 comment boxes, and 4 tests with 2 boxes each.
     page = results(graded)["other"].pages[NAME]
     base = "https://hub.example.edu/services/c/formgrader"
-    assert links["other"] == f"{base}/submissions/{page}/?index=11"
+    assert links["other"] == f"{base}/submissions/{page}/?index=12"
 
 
 def test_the_report_counts_written_answers_once_all_are_marked(graded):
@@ -251,7 +251,7 @@ def test_written_questions_can_be_ungraded(graded):
     assert found["right"] == 8  # Its mark of 1.5 is kept, but must not count.
     assert "8 / 8" in told(graded, "copier")
     assert "Question 1 not graded" in told(graded, "copier")
-    assert words(reported(graded).select_one(".question")) == "negative not graded"
+    assert words(reported(graded).select_one(".question")) == "Question 1: negative not graded"
 
 
 @pytest.mark.parametrize("args", [["export"], ["report", NAME], ["roster", "class.csv"]])

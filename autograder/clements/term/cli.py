@@ -1,5 +1,6 @@
 """The roster, export and report commands. Each imports what it needs, so --help is instant."""
 
+import gc
 from dataclasses import asdict
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def export(names: tuple[str, ...], layout: str, to: Path | None) -> None:
     if to and to.suffix.lower() in (".xlsx", ".xls", ".ods", ".db"):
         raise ClementsError(f"{to} would hold CSV. Give a name that ends in .csv.")
     course, path = Course.open(Path.cwd()), to or Path(f"grades-{layout}.csv".replace("-csv", ""))
+    gc.disable()  # A large term has half a million marks, which the collector would keep scanning.
+    click.get_current_context().call_on_close(gc.enable)
     with course.gradebook() as book:
         begun = (a.name for a in book.assignments if a.num_submissions or course.submitters(a.name))
         chosen = [name.rstrip("/") for name in names or begun]

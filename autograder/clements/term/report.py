@@ -102,7 +102,7 @@ def _questions(
 
 def _boxes(notebook: Json) -> dict[str, int]:
     """Formgrader opens at the input box of a given number: score, extra credit, comment, ..."""
-    first, count = {}, 0
+    first, count = {}, 1  # Number 0 is its Next button.
     for flags in map(marks, notebook["cells"]):
         first[flags.get("grade_id", "")] = count
         scored, answered = (bool(flags.get(k) or flags.get("task")) for k in ("grade", "solution"))
