@@ -218,7 +218,7 @@ def read_feedback(student, other, commented):
 
 def is_kept_out(hub, student, other):
     for path in (f"/services/{hub.course_id}/formgrader", f"/user/{other.name}/lab"):
-        assert student.status_of(path) in (403, 404), path
+        assert student.status_of(path) == 403, path
     assert student.status_of(f"/user/{student.name}/formgrader") == 404
     (packages,) = hub.env.glob("lib/python3*/site-packages")
     exchange = hub.folder / "exchange" / hub.course_id
@@ -275,7 +275,7 @@ def change_roster(hub, browser, ta, dropped):
     hub.start()
 
     assert ta.status_of(f"/services/{hub.course_id}/formgrader") == 403
-    assert dropped.status_of("/hub/spawn") in (403, 404)
+    assert dropped.status_of("/hub/spawn") == 403
     newcomer = Student(browser, hub, "student3")
     for refused in (Student(browser, hub, dropped.person).log_in(), newcomer.log_in(password)):
         expect(refused.page.locator(".login_error")).to_be_visible()

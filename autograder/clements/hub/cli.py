@@ -1,6 +1,7 @@
 """The `clements hub` commands. Each imports what it needs, so that --help is instant."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -73,6 +74,8 @@ def start(folder: Path) -> None:
     click.echo(f"Starting {settings.course_id} at {settings.url}")
     os.chdir(settings.private)
     os.umask(0o022)
+    # A shell's `&` ignores the signal by which the hub stops formgrader, and children inherit that.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     command = [sys.executable, "-m", "jupyterhub", "-f", str(settings.config_file)]
     os.execve(sys.executable, command, os.environ | {"PATH": preflight.search_path()})
 

@@ -97,10 +97,9 @@ def _accounts(hub: Hub) -> Iterator[Step]:
         options = ("--system", "--home-dir", hub.folder / "grader")
         create = partial(system.create_account, hub.grader, *options)
         yield Step("Create formgrader's account", hub.grader, create)
-    users = {name: system.account(name) for name in hub.people}
-    for name in (name for name, user in users.items() if not user):
+    for name in (name for name in hub.people if not system.account(name)):
         yield Step("Create accounts", name, partial(system.create_person, name, hub.passwords))
-    for user in filter(None, users.values()):
+    for user in filter(None, map(system.account, hub.people + hub.former)):
         home = Path(user.pw_dir)
         if home.exists() and home.stat().st_uid == user.pw_uid and home.stat().st_mode & 0o077:
             yield Step("Make homes private", home, partial(home.chmod, 0o700))
