@@ -9,6 +9,7 @@ from clements.authoring.scaffold import TEMPLATES
 from clements.course import Course
 from clements.errors import ClementsError
 from clements.grading.standings import Mark, Standing
+from clements.hub.collect import Collect
 from clements.settings import Settings
 from clements.term.deadlines import days_late, deadline
 from clements.term.late import penalties
@@ -107,6 +108,15 @@ def test_every_example_in_a_new_course_s_settings_is_valid(tmp_path):
     assert read(tmp_path, text) == Settings()
     settings = read(tmp_path, re.sub(r"(?m)^# (?=\[|\w+ = )", "", text))
     assert deadline(settings, "logistic_regression", "0042") == utc("03-15 03:59")
+
+
+def test_the_hub_collects_by_the_same_deadlines(course):
+    configure(course, ZONE + SECTION + 'due = "2027-03-13 23:00"\nextensions.a = 1')
+    directory = Course.open(course).directory
+    directory.assignment_id = NAME
+    collect = Collect(coursedir=directory)
+    assert collect._due("a") == datetime(2027, 3, 15, 3)
+    assert collect._due("b") == datetime(2027, 3, 14, 4)
 
 
 def penalty(root, hours_late, scores=(8,), extension=None, config=""):

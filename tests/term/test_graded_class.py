@@ -202,7 +202,7 @@ def test_links_lead_to_each_unmarked_answer(graded):
     # Before the question come the Next button, 3 comment boxes, and 4 tests with 2 boxes each.
     page = results(graded)["other"].pages[NAME]
     base = "https://hub.example.edu/services/c/formgrader"
-    assert links["other"] == f"{base}/submissions/{page}/?index=12"
+    assert links["other"] == f"{base}/submissions/{page}/?index=12#question-negative"
 
 
 def test_the_report_counts_written_answers_once_all_are_marked(graded):

@@ -94,7 +94,7 @@ def _questions(
             left = []
             for number, (page, standing) in enumerate(queue):
                 if (mark := standing.marks.get((title, cell))) and mark.score is None:
-                    link = f"{url}/submissions/{page}/?index={boxes.get(cell, 0)}"
+                    link = f"{url}/submissions/{page}/?index={boxes.get(cell, 0)}#{cell}"
                     left.append((number // BATCH + 1, standing.student, link))
             label = cell.removeprefix("question-") if title == name else f"{title}: {cell}"
             yield {"name": label, "points": by_hand[title, cell], "left": left}
