@@ -117,6 +117,16 @@ class Course:
             draft.unlink(missing_ok=True)
             raise
 
+    def copy(self, source: Path, target: Path, skip: tuple[str, ...] = ()) -> None:
+        """Copy a folder. `shutil.copytree` would copy its modes too, and lock other staff out."""
+        for path in source.iterdir():
+            if any(map(path.match, skip)):
+                continue
+            if path.is_dir():
+                self.copy(path, target / path.name, skip)
+            else:
+                self.write(target / path.name, path.read_bytes())
+
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
             self._make_folder(folder.parent)

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
-from live_hub import free_ports
+from live_hub import ASSIGNMENT, free_ports
 from traitlets.config import Config
 
+from clements.authoring import scaffold
 from clements.cli import main
 from clements.errors import ClementsError
 from clements.hub import config, preflight
@@ -139,3 +140,14 @@ def test_only_staff_get_the_environment_with_solutions(hub, name):
     spawner = SimpleNamespace(user=SimpleNamespace(name=name), environment={})
     configured(hub).Spawner.pre_spawn_hook(spawner)
     assert spawner.cmd[0].startswith(str(hub.student_env)) == (name != "ta-x")
+
+
+def test_an_assignment_added_to_a_shared_course_is_the_whole_staffs(tmp_path):
+    list(scaffold.init(tmp_path, []))
+    with (tmp_path / "nbgrader_config.py").open("a") as file:
+        file.write("c.CourseDirectory.groupshared = True\n")
+    list(scaffold.init(tmp_path, [ASSIGNMENT]))
+    added = [*tmp_path.glob("assignments/**/*"), *tmp_path.glob("source/**/*")]
+    added = [path for path in added if "__pycache__" not in path.parts]
+    assert {path.stat().st_mode & 0o2060 for path in added if path.is_dir()} == {0o2060}
+    assert {path.stat().st_mode & 0o060 for path in added if path.is_file()} == {0o060}

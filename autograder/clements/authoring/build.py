@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -73,7 +72,7 @@ def build_in_course(course: Course, assignment: Assignment, force: bool = False)
     course.write(path, notebook_text(notebook).encode())
     course.write(folder / f"{name}.checks.json", checks.encode())
     if (assignment.folder / "data").is_dir():
-        shutil.copytree(assignment.folder / "data", folder / "data", dirs_exist_ok=True)
+        course.copy(assignment.folder / "data", folder / "data")
 
     course.directory.assignment_id = name
     generate = GenerateAssignment(coursedir=course.directory, config=course.config, force=True)

@@ -42,10 +42,10 @@ def init(root: Path, names: Sequence[str]) -> Iterator[tuple[str, bool]]:
         folder = course.authored(name)
         fresh = not course.source(name).exists()
         if fresh and not folder.exists():
-            built = shutil.ignore_patterns("*.ipynb", "*.checks.json", "__pycache__", ".*")
+            built = ("*.ipynb", "*.checks.json", "__pycache__", ".*")
             draft = folder.with_name(f".{name}")
-            shutil.copytree(KIT / name, draft, ignore=built, dirs_exist_ok=True)
-            shutil.copyfile(reference_path(KIT / name), draft / "solution.py")
+            course.copy(KIT / name, draft, skip=built)
+            course.write(draft / "solution.py", reference_path(KIT / name).read_bytes())
             draft.rename(folder)
         if fresh or (folder.exists() and not course.release(name).exists()):
             build_in_course(course, Assignment.load(folder))
