@@ -67,15 +67,14 @@ def test_bad_submissions_leave_the_rest_of_the_class_alone(course, tmp_path):
 
 
 def test_twenty_kills_change_no_grade(course, tmp_path):
-    expected = submit_class(course, 150)
     calm = copy_course(course, tmp_path / "calm")
-    clements(calm, "grade", NAME)
     rng, interrupted = random.Random(0), 0
     for turn in range(20):
-        target = min(copies(course) + rng.randrange(4), 150)
+        expected = submit_class(course, copies(course) + 50)
+        target = copies(course) + rng.randrange(4)
         grader = start(course, *COMMANDS[turn % 5 == 4], NAME)
         wait_for(lambda: copies(course) >= target or grader.poll() is not None)  # noqa: B023
-        time.sleep(rng.uniform(0, 0.1))
+        time.sleep(rng.uniform(0, 0.03))
         family = (
             psutil.Process(grader.pid).children(recursive=True) if grader.poll() is None else []
         )
@@ -90,6 +89,8 @@ def test_twenty_kills_change_no_grade(course, tmp_path):
             assert db.execute("pragma integrity_check").fetchall() == [("ok",)]
         assert totals(course).items() <= expected.items()
     assert interrupted == 20
+    submit_class(calm, len(expected))
+    clements(calm, "grade", NAME)
     clements(course, "grade", NAME)
     assert outcome(course) == outcome(calm)
     assert all(feedback(course, who) == feedback(calm, who) for who in expected)
