@@ -104,6 +104,7 @@ def _enroll(people: list[dict[str, Any]]) -> None:
 
 
 if __name__ == "__main__":
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # As in clements.cli.
     action, argument = json.load(sys.stdin)
     actions: dict[str, Any] = {"describe": _describe, "append": _append, "enroll": _enroll}
     print("\n" + json.dumps(actions[action](argument)))
