@@ -11,12 +11,13 @@ import sysconfig
 import tempfile
 import time
 from contextlib import ExitStack, suppress
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
+from packaging.specifiers import SpecifierSet
 
 from clements.hub.system import account, closed_parent
 
@@ -64,10 +65,22 @@ def borrow_packages(env):
     if sys.prefix == sys.base_prefix or not (env / packages).is_dir():
         return  # Not a virtual environment, or another version of Python.
     copy = os.link if env.stat().st_dev == Path(sys.prefix).stat().st_dev else shutil.copy2
-    ours = shutil.ignore_patterns("*clements*")
+    # Some releases need a later 3.11.x than the public Python. pip then finds older ones.
+    python = run(env / "bin" / "python", "--version").stdout.split()[1]
+    unfit = {
+        file.parts[0]
+        for package in distributions()
+        if python not in SpecifierSet(package.metadata.get("Requires-Python", ""))
+        for file in package.files
+    }
+
+    def skip(folder, names):
+        at_top = Path(folder).name == packages.name
+        return [name for name in names if at_top and (name in unfit or "clements" in name)]
+
     for part in (packages, "etc", "share"):
         source = Path(sys.prefix, part)
-        shutil.copytree(source, env / part, ignore=ours, copy_function=copy, dirs_exist_ok=True)
+        shutil.copytree(source, env / part, ignore=skip, copy_function=copy, dirs_exist_ok=True)
     for name in ("alembic", "jupyterhub-singleuser", "nbgrader"):
         script = Path(sys.prefix, "bin", name).read_text().replace(sys.prefix, str(env))
         (env / "bin" / name).write_text(script)
