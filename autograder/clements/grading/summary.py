@@ -40,10 +40,11 @@ def summary(course: Course, name: str, run: Run) -> Iterator[str]:
     same = len(run.students) - len(run.graded)
     yield f"{name}: {fresh} graded, {same} unchanged, {len(attention)} need attention."
     if scored := [run.after[who] for who in run.students if who not in attention]:
-        median = statistics.median(standing.score for standing in scored)
-        waiting = sum(len(standing.awaiting) for standing in scored)
-        to_mark = f", with {waiting} answers still to mark in formgrader" if waiting else ""
-        yield f"The median is {median:g} of {scored[0].points:g}{to_mark}."
+        if waiting := sum(len(standing.awaiting) for standing in scored):
+            yield f"Written answers to mark in formgrader: {waiting}."
+        else:
+            median = statistics.median(standing.score for standing in scored)
+            yield f"The median is {median:g} of {scored[0].points:g}, before late penalties."
 
 
 def attention_lines(run: Run) -> Iterator[str]:
