@@ -37,9 +37,9 @@ def build_student_env(env: Path) -> None:
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(env)}))
     for name in STUDENT_PACKAGES:
         shutil.rmtree(packages / name, ignore_errors=True)
-    for name, data in _student_files().items():
-        (packages / name).parent.mkdir(parents=True, exist_ok=True)
-        (packages / name).write_bytes(data)
+    for path, data in _student_files().items():
+        (packages / path).parent.mkdir(parents=True, exist_ok=True)
+        (packages / path).write_bytes(data)
     (env / "clements.stamp").write_text(_stamp())
 
 
