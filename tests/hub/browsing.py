@@ -19,8 +19,8 @@ class Person:
     def screenshot(self, title):
         self.page.screenshot(path=self.hub.logs / f"{self.person}-{title}.png")
 
-    def log_in(self, password=None):
-        self.page.goto(f"{self.hub.url}/hub/login")
+    def log_in(self, password=None, to="/hub/spawn"):
+        self.page.goto(f"{self.hub.url}/hub/login?next={to}")
         self.page.fill("#username_input", self.name)
         self.page.fill("#password_input", password or self.hub.password(self.person))
         self.page.click("#login_submit")
@@ -50,13 +50,16 @@ class Person:
 
 
 class Staff(Person):
+    @property
+    def formgrader(self):
+        return self.page.frame_locator("iframe[src*=formgrader]")
+
     def open_formgrader(self):
         self.wait_for_lab()
         self.menu("Nbgrader", "Course List")
         with self.context.expect_page() as opened:
             self.page.get_by_role("link", name=self.hub.course_id).click()
         self.lab, self.page = self.page, opened.value
-        self.formgrader = self.page.frame_locator("iframe[src*=formgrader]")
         expect(self.formgrader.get_by_role("link", name=ASSIGNMENT)).to_be_visible()
 
     def press(self, column, row=ASSIGNMENT):

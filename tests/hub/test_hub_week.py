@@ -56,8 +56,7 @@ def test_a_week_of_the_course(hub, browser):
 
     bad_input_changes_nothing(hub)
     set_up(hub)
-    instructor = Staff(browser, hub, "instructor").log_in()
-    instructor.open_formgrader()
+    instructor = Staff(browser, hub, "instructor").log_in(to=f"/services/{hub.course_id}/")
     instructor.press("release")
     instructor.screenshot("released")
     instructor.context.close()
@@ -279,4 +278,4 @@ def change_roster(hub, browser, ta, dropped):
     newcomer = Student(browser, hub, "student3")
     for refused in (Student(browser, hub, dropped.person).log_in(), newcomer.log_in(password)):
         expect(refused.page.locator(".login_error")).to_be_visible()
-    assert newcomer.log_in().nbgrader_menu() == ["Assignment List"]
+    expect(newcomer.log_in(to="/hub/home").page.locator("#start")).to_be_visible()

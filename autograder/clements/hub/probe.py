@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import sys
 import tempfile
 from typing import Any
 
@@ -32,6 +33,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # As in clements.cli.
     with tempfile.TemporaryDirectory() as scratch:  # Leave nothing in the student's home.
         os.environ.update(IPYTHONDIR=scratch, JUPYTER_RUNTIME_DIR=scratch, MPLCONFIGDIR=scratch)
         main()
