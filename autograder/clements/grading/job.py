@@ -14,11 +14,14 @@ from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
 from clements.grading.worker import engine_digest
 from clements.judge.key import Key, grade_id
+from clements.limits import Limits
 from clements.sandbox.host import Policy
 from clements.submission.files import digest_of, is_notebook, walk
 from clements.submission.grader import Job
 from clements.submission.master import Master, code_cells, marks
 from clements_student.values import Json
+
+UNLIMITED_SECONDS = 3600
 
 
 def is_ours(course: Course, name: str) -> bool:
@@ -54,7 +57,7 @@ def without_key(course: Course, book: Gradebook, name: str, rerun: bool) -> Job:
     # Installed from a wheel, the kit is inside this package, whose files are always withheld.
     checkout = () if KIT.parent == PACKAGE else (str(KIT.parent),)
     policy = Policy(
-        course.settings.limits,
+        _limits(course),
         tuple(dict.fromkeys([*course.settings.assignment(name).packages, *imported])),
         all_packages=not ours,
         secrets=(str(course.root), *checkout),
@@ -62,6 +65,14 @@ def without_key(course: Course, book: Gradebook, name: str, rerun: bool) -> Job:
     )
     replaceable = course.config.Autograde.get("exclude_overwriting", {}).get(name, ())
     return Job(masters, None, files, tuple(replaceable), policy, rerun)
+
+
+def _limits(course: Course) -> Limits:
+    """A course that gave nbgrader's cells more time keeps that time."""
+    limits = course.settings.limits
+    timeout = (course.config.ExecutePreprocessor | course.config.Execute).get("timeout", 0)
+    allowed = UNLIMITED_SECONDS if timeout is None or timeout < 0 else timeout
+    return replace(limits, cell_seconds=max(limits.cell_seconds, allowed))
 
 
 def _read(path: Path, name: str, ours: bool) -> Json:

@@ -25,6 +25,8 @@ def score_text(standing: Standing) -> str:
 def summary(course: Course, name: str, run: Run) -> Iterator[str]:
     if not course.settings.confine:
         yield "Confinement is off: the submitted code ran with all your rights."
+    if {"autograde_preprocessors", "sanitize_preprocessors"} & course.config.Autograde.keys():
+        yield "The Autograde preprocessors in nbgrader_config.py are not used by Clements."
     attention = run.attention
     for who in run.graded:
         if repairs := run.after[who].repairs:
