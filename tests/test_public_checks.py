@@ -5,7 +5,7 @@ import pytest
 
 from clements_student import Checks
 from clements_student.checking import CheckFailed
-from support import NAME
+from support import NAME, RIGHT
 
 
 @pytest.fixture
@@ -66,12 +66,25 @@ def test_other_faults_are_described_and_nothing_is_guessed(check, body, says):
     ("before", "body", "says"),
     [
         ("data = np.array([1.0, 20])", "return X - data", "notebook's variable `data`"),
+        (
+            "from clements_datasets import load_fruit; fruit = load_fruit()",
+            "return X - X.mean(0) + 0 * len(fruit.y)",
+            "notebook's variable `fruit`",
+        ),
         ("from sklearn.preprocessing import scale", "return scale(X, with_std=False)", "scikit"),
     ],
 )
 def test_what_would_fail_in_grading_is_warned_of(check, before, body, says, capsys):
     check(body, before)
     assert says in capsys.readouterr().out
+
+
+def test_a_wrong_earlier_function_is_pointed_out(starter, monkeypatch):
+    monkeypatch.chdir(starter / "release" / NAME)
+    notebook = {"np": np}
+    exec(f"def margins(X, y, w):\n    return X @ w\n{RIGHT['error_rate']}", notebook)
+    with pytest.raises(CheckFailed, match="It calls `margins`, which fails"):
+        Checks(NAME, notebook)("error_rate", "ordinary")
 
 
 def test_the_checks_file_is_missing(tmp_path, monkeypatch):

@@ -69,9 +69,18 @@ def cautions(function: Callable[..., Any]) -> list[str]:
             origin = origin or "scipy"  # SciPy's special functions do not record their module.
         if library := ANSWERING_LIBRARIES.get(str(origin).partition(".")[0]):
             found[f"It uses {library}, which the grader does not offer. Use NumPy alone."] = None
-        elif operation == "LOAD_GLOBAL" and isinstance(value, np.ndarray):
+        elif operation == "LOAD_GLOBAL" and (isinstance(value, np.ndarray) or _is_dataset(value)):
             found[f"It reads the notebook's variable `{name}`. Did you mean an argument?"] = None
     return list(found)
+
+
+def _is_dataset(value: Any) -> bool:
+    return type(value).__module__.startswith("clements_datasets")
+
+
+def names_used(function: Callable[..., Any]) -> set[str]:
+    code, namespace = getattr(function, "__code__", None), getattr(function, "__globals__", {})
+    return {name for _, name in _outside_names(code, namespace, set())}
 
 
 def _outside_names(

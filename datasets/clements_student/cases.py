@@ -7,7 +7,9 @@ from typing import Any
 from clements_student.comparing import Difference, Tolerance, difference
 from clements_student.values import Fixture, Json, NotData, decode, encode, show
 
-NOT_IMPLEMENTED = "It is not implemented yet, or it calls a function that is not."
+NOT_IMPLEMENTED = (
+    "It is not implemented yet: it, or a function that it calls, still raises NotImplementedError."
+)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from clements_student.calling import cautions, invoke
+from clements_student.calling import cautions, invoke, names_used
 from clements_student.cases import Case, Outcome, Rule
 from clements_student.comparing import Tolerance
-from clements_student.explaining import Finding, Trial, explain, name_mistake
+from clements_student.explaining import Finding, Trial, explain, failures, name_mistake
 from clements_student.values import Json, decode, encode
 
 
@@ -100,7 +100,16 @@ class Checks:
         if finding is None:
             print(f"✓ {title}: right on {len(trials)} public example{'s' * (len(trials) > 1)}.")
             return
-        cases = [case for other in known["parts"].values() for case in cases_from_json(other)]
+        hint = known["hints"].get(name_mistake(trials, self._try_all(exercise)), "")
+        for other in self.exercises:
+            is_called = other != exercise and other in names_used(function)
+            if is_called and callable(self.notebook.get(other)) and failures(self._try_all(other)):
+                hint = f"It calls `{other}`, which fails a check of its own. Fix that first."
+                break
+        raise CheckFailed(report(title, finding, hint)) from None
+
+    def _try_all(self, exercise: str) -> list[Trial]:
+        parts = self.exercises[exercise]["parts"].values()
         with contextlib.redirect_stdout(io.StringIO()):
-            mistake = name_mistake(trials, try_cases(function, cases))
-        raise CheckFailed(report(title, finding, known["hints"].get(mistake, ""))) from None
+            cases = [case for part in parts for case in cases_from_json(part)]
+            return try_cases(self.notebook[exercise], cases)

@@ -36,7 +36,7 @@ def explain(exercise: str, trials: Sequence[Trial]) -> Finding | None:
             if not (outcome.error or outcome.stopped):
                 example.append(("Returned", show(outcome.returned)))
                 if not outcome.unreadable and show(seen) != show(outcome.returned):
-                    example.append(("Which gives", show(seen)))
+                    example.append(("Checked as", show(seen)))
             example.append(("Expected", show(expected)))
             return Finding(_proportion(trials) or fault.kind, fault.detail, example)
     return None
