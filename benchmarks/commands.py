@@ -15,7 +15,8 @@ Checks("logistic_regression", globals())("sigmoid", "ordinary")
 
 
 def at_scale(folder: Path, name: str) -> dict[str, float]:
-    course, figures = simulated_course(folder, name, LARGE), {}
+    course = simulated_course(folder, name, LARGE)
+    figures: dict[str, float] = {}
     for size in (CLASS, LARGE):
         copy = ungraded_copy(course, f"of-{size}", size)
         cost = measure(copy, [("clements", "grade", name)], memory=True)

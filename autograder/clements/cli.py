@@ -74,7 +74,7 @@ def init(folder: Path, only: tuple[str, ...]) -> None:
     names = scaffold.kit_names(only)
     for name, fresh in list(progress(scaffold.init(folder, names), "Building", len(names))):
         click.echo(f"{'added' if fresh else 'kept your'} {name}")
-    click.echo(f"The course is in {folder}. Student notebooks are in {folder / 'release'}.")
+    click.echo(f"The notebooks for students are in {folder / 'release'}.")
 
 
 @main.command()
