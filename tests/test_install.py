@@ -10,7 +10,7 @@ import sysconfig
 import venv
 import zipfile
 
-from support import BIN, ROOT
+from support import ROOT
 
 
 def installed(project, folder):
@@ -33,7 +33,6 @@ def say(*command, cwd):
 
 def test_the_demo_runs_from_a_wheel_that_is_not_activated(tmp_path):
     python, _ = installed(ROOT, tmp_path)
-    (python.parent / "alembic").symlink_to(BIN / "alembic")
     where = say(python, "-c", "import clements; print(clements.__file__)", cwd=tmp_path).stdout
     assert where.startswith(str(tmp_path))
     done = say(python.parent / "clements", "demo", cwd=tmp_path)

@@ -4,12 +4,12 @@ import contextlib
 import os
 import secrets
 import shutil
-import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
+from nbgrader import api, dbutil
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
@@ -22,11 +22,15 @@ CONFIG = "nbgrader_config.py"
 SETTINGS = "clements.toml"
 
 
-def expose_scripts() -> None:
-    """nbgrader runs `alembic` by name, which an environment that is not activated would hide."""
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
-    if scripts not in path.split(os.pathsep):
-        os.environ["PATH"] = scripts + os.pathsep + path
+def _schema_version() -> str:
+    from alembic.script import ScriptDirectory
+
+    return ScriptDirectory(dbutil.ALEMBIC_DIR).get_heads()[0]
+
+
+# To make a gradebook, nbgrader asks the `alembic` command for this. That takes a second start-up,
+# and fails in an environment that is not activated.
+api.get_alembic_version = _schema_version
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,6 @@ class Course:
 
     @classmethod
     def of(cls, directory: CourseDirectory) -> "Course":
-        expose_scripts()
         return cls(directory, Settings.read(Path(directory.root, SETTINGS)))
 
     @classmethod

@@ -14,14 +14,13 @@ from nbgrader.converters import Autograde, NbGraderException
 from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
-from clements.course import Course, expose_scripts
+from clements.course import Course
 from clements.errors import ClementsError
 
 
 def configure(c: Config) -> None:
     """Called by a course's nbgrader_config.py."""
-    expose_scripts()
-    # The one unsupported patch. Preprocessors, the supported hook, run after nbgrader has skipped
+    # An unsupported patch. Preprocessors, the supported hook, run after nbgrader has skipped
     # renamed notebooks and copied the targets of symbolic links.
     nbgrader.apps.autogradeapp.Autograde = nbgrader.apps.api.Autograde = ConfinedAutograde
     c.GenerateFeedback.exporter_class = FeedbackExporter

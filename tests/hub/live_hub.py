@@ -81,7 +81,7 @@ def borrow_packages(env):
     for part in (packages, "etc", "share"):
         source = Path(sys.prefix, part)
         shutil.copytree(source, env / part, ignore=skip, copy_function=copy, dirs_exist_ok=True)
-    for name in ("alembic", "jupyterhub-singleuser", "nbgrader"):
+    for name in ("jupyterhub-singleuser", "nbgrader"):
         script = Path(sys.prefix, "bin", name).read_text().replace(sys.prefix, str(env))
         (env / "bin" / name).write_text(script)
         (env / "bin" / name).chmod(0o755)

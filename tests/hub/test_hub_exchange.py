@@ -4,10 +4,8 @@ import logging
 import os
 import pwd
 import shutil
-import sys
 import time
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from nbgrader.api import Gradebook
@@ -86,9 +84,7 @@ class Exchange:
 @pytest.fixture(scope="module")
 def empty_gradebook(tmp_path_factory):
     path = tmp_path_factory.mktemp("gradebook") / "gradebook.db"
-    with pytest.MonkeyPatch.context() as patch:  # nbgrader runs `alembic` by name.
-        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-        Gradebook(f"sqlite:///{path}", "ml").close()
+    Gradebook(f"sqlite:///{path}", "ml").close()
     return path
 
 

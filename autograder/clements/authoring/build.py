@@ -55,10 +55,13 @@ def build_in_kit(assignment: Assignment) -> Path:
     return assignment.folder
 
 
-def build_in_course(course: Course, assignment: Assignment, force: bool = False) -> Path:
+def build_in_course(
+    course: Course, assignment: Assignment, force: bool = False, checks: str | None = None
+) -> Path:
+    """`checks` is the text of the public checks, if they are built already."""
     name = assignment.name
     notebook = source_notebook(assignment, course.settings.assignment(name).written == "graded")
-    checks = public_checks(assignment.key(seed=0))
+    checks = checks or public_checks(assignment.key(seed=0))
     folder = course.source(name)
     path = folder / f"{name}.ipynb"
     if path.exists() and not force and _edited_by_hand(path):

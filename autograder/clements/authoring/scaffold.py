@@ -47,7 +47,9 @@ def init(root: Path, names: Sequence[str]) -> Iterator[tuple[str, bool]]:
             course.copy(KIT / name, draft, skip=built)
             course.write(draft / "solution.py", reference_path(KIT / name).read_bytes())
             draft.rename(folder)
-        if fresh or (folder.exists() and not course.release(name).exists()):
+            checks = (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
+            build_in_course(course, Assignment.load(folder), checks=checks)
+        elif fresh or (folder.exists() and not course.release(name).exists()):
             build_in_course(course, Assignment.load(folder))
         yield name, fresh
 
