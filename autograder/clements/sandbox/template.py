@@ -19,7 +19,8 @@ from typing import Any
 
 from clements.limits import Limits
 
-USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "clements_datasets", "tqdm")
+# Matplotlib imports contourpy only when it draws a contour, which is too late to be allowed.
+USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "contourpy", "clements_datasets", "tqdm")
 
 
 def serve(control: socket.socket, root: Path) -> None:
