@@ -41,7 +41,7 @@ def rounded(checks):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_verify(name):
-    assert f"ok {name}" in clements(ROOT, "verify", name, "--seeds", 3)
+    assert f"ok {name}" in clements(ROOT, "verify", name, "--seeds", 3, "--figures")
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ from clements.grading.command import grade
 from clements.grading.run import Options
 from hand_ins import CASES, World
 from support import (
+    BIN,
     FULL,
     NAME,
     RIGHT,
@@ -298,3 +300,42 @@ def test_a_stock_kernel_gives_no_valid_score(course):
 def test_the_instructor_validates_the_source(course):
     said = nbgrader(course, "validate", f"source/{NAME}/{NAME}.ipynb")
     assert "passes all the tests" in said
+
+
+def test_slips_of_the_staff_are_named(course):
+    nbgrader(course, "db", "student", "add", "s000")
+    submit(course, "s000", answered(course))
+    submit(course, "s0o1", answered(course))
+    folder = submit(course, "flat", answered(course))
+    (folder / f"{NAME}.ipynb").rename(folder.with_suffix(".ipynb"))
+    shutil.rmtree(folder)
+    (course / "clements.toml").write_text(
+        f'[late]\npercent_per_day = 10\n[assignments.{NAME}]\nwritten = "ungraded"\n'
+        'due = "2027-01-01 00:00+00:00"'
+    )
+    said = clements(course, "grade", NAME, check=False)
+    assert "needs attention flat: It is one folder too high" in said
+    assert "not on the roster, now added: flat, s0o1\n" in said
+    assert "late: s000 (-1), s0o1 (-1)\n" in said
+    assert f"Run `clements build {NAME}`" in said
+    for slip in ("flat", "s0o1"):
+        nbgrader(course, "db", "student", "remove", "--force", slip)
+    assert list(results(course)) == ["s000"]
+
+
+def test_emailed_work_does_not_hold_up_the_feedback_of_others(course, tmp_path):
+    submit(course, "emailed", answered(course))
+    submit(course, "s000", {f"{NAME}.ipynb": answered(course), "submission_secret.txt": "5ec2e7"})
+    clements(course, "grade", NAME)
+    mark(course, "s000", 1, "Mention **convexity** and $x < 2$. <script>alert(1)</script>")
+    clements(course, "grade", NAME)
+    exchange = tmp_path / "exchange"
+    exchange.mkdir()
+    release = ("release_feedback", NAME, f"--Exchange.root={exchange}")
+    assert "No feedback for emailed" in nbgrader(course, *release)
+    (page,) = (path.read_text() for path in exchange.rglob("*.html"))
+    assert "<strong>convexity</strong> and <math" in page and "<script" not in page
+
+    other = "--ExchangeFactory.release_feedback=nbgrader.exchange.abc.ExchangeReleaseFeedback"
+    done = subprocess.run([BIN / "nbgrader", *release, other], cwd=course, capture_output=True)
+    assert b"NotImplementedError" in done.stderr

@@ -90,11 +90,12 @@ class Course:
         return self._step(self.directory.feedback_directory, student, name)
 
     def submitters(self, name: str) -> list[str]:
-        """Students with a folder for this assignment under submitted/."""
+        """Students with this assignment's folder in submitted/, or a notebook in its place."""
         pattern = self.submitted(name, "*")
         depth = next(i for i, part in enumerate(pattern.parts) if "*" in part)
         before, _, after = pattern.parts[depth].partition("*")
-        found = Path(*pattern.parts[:depth]).glob(str(Path(*pattern.parts[depth:])))
+        top, rest = Path(*pattern.parts[:depth]), Path(*pattern.parts[depth:])
+        found = [*top.glob(str(rest)), *top.glob(f"{rest}.ipynb")]
         names = {path.parts[depth].removeprefix(before).removesuffix(after) for path in found}
         return sorted(name for name in names if not name.startswith("."))
 

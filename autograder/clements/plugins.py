@@ -11,11 +11,13 @@ import nbgrader.apps.api
 import nbgrader.apps.autogradeapp
 from nbconvert.exporters import Exporter
 from nbgrader.converters import Autograde, NbGraderException
+from nbgrader.exchange import ExchangeFactory
 from nbgrader.plugins import ExportPlugin
 from traitlets.config import Config
 
 from clements.course import Course
 from clements.errors import ClementsError
+from clements.hub.release import ReleaseFeedback
 
 
 def configure(c: Config) -> None:
@@ -23,6 +25,8 @@ def configure(c: Config) -> None:
     # An unsupported patch. Preprocessors, the supported hook, run after nbgrader has skipped
     # renamed notebooks and copied the targets of symbolic links.
     nbgrader.apps.autogradeapp.Autograde = nbgrader.apps.api.Autograde = ConfinedAutograde
+    # nbgrader's stops at work that came by email. A default, so that another exchange still wins.
+    ExchangeFactory.release_feedback.default_value = ReleaseFeedback
     c.GenerateFeedback.exporter_class = FeedbackExporter
     c.ExportApp.setdefault("plugin_class", GradeExporter)
 
@@ -80,7 +84,7 @@ class ConfinedAutograde(Autograde):
                     if course.feedback(name, who).exists() and not run.after[who].attention:
                         feedback.refresh(course, name, run.after[who], penalties.get(who))
                 self._hook(self.post_convert_hook, course, name, run.graded)
-                for line in summary(course, name, run):
+                for line in summary(course, name, run, penalties):
                     self.log.info("%s", line)
                 for line in attention_lines(run):
                     self.log.error("%s", line)

@@ -28,7 +28,7 @@ def grade(course: Course, name: str, chosen: Collection[str], options: Options) 
         feedback.refresh(course, name, run.after[student], penalties.get(student))
         for student in progress(ready, "Writing feedback")
     )
-    for line in summary(course, name, run):
+    for line in summary(course, name, run, penalties):
         click.echo(line)
     click.echo(f"Wrote feedback for {written} in {course.feedback(name, '*')}.")
     for line in attention_lines(run):

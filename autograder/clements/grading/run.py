@@ -32,7 +32,10 @@ class Options:
 
 @dataclass(frozen=True)
 class Run:
+    """`added` are the students whom a gradebook that had others did not have."""
+
     students: Sequence[str]
+    added: list[str]
     graded: list[str]
     before: dict[str, Standing]
     after: dict[str, Standing]
@@ -76,6 +79,8 @@ def grade_class(
         return same and all((folder / f"{page}.ipynb").exists() for page in job.masters)
 
     todo = [student for student in students if not is_current(student)]
+    enrolled = store.students()
+    added = [student for student in todo if enrolled and student not in enrolled]
     regrading = any(
         who in before and before[who].marks and not before[who].attention for who in todo
     )
@@ -91,7 +96,7 @@ def grade_class(
         # The gradebook comes last: until it has the fingerprint, the work counts as not done.
         store.save(submission.student, submission.timestamp, fingerprint(submission), result)
 
-    run = Run(students, todo, before, standings(book, name) if todo else before, backup)
+    run = Run(students, added, todo, before, standings(book, name) if todo else before, backup)
     if backup and not run.changed:
         backup.unlink()
         return replace(run, backup=None)

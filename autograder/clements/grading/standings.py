@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from nbgrader.api import Gradebook, MissingEntry
 
 from clements.errors import ClementsError
-from clements.grading.store import COMMENTS, GRADES, NOTEBOOKS, RESULTS, SUBMISSIONS
+from clements.grading.store import COMMENTS, GRADES, NOTEBOOKS, RESULTS, STUDENTS, SUBMISSIONS
 from clements_student.values import Json
 
 Place = tuple[str, str]  # A notebook's name, and a cell's grade id.
@@ -69,7 +69,7 @@ def standings(
                 getattr(cell, "max_score", 0),
             )
     chosen = SUBMISSIONS.c.assignment_id == assignment.id
-    ours = RESULTS.c.assignment == name
+    ours = (RESULTS.c.assignment == name) & RESULTS.c.student.in_(sql.select(STUDENTS.c.id))
     if student is not None:
         chosen, ours = (
             chosen & (SUBMISSIONS.c.student_id == student),

@@ -4,9 +4,10 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 
-from clements.course import Course
+from clements.course import SETTINGS, Course
 from clements.grading.run import Run
 from clements.grading.standings import Standing
+from clements.term.late import Penalty
 
 
 def printable(text: str) -> str:
@@ -22,7 +23,11 @@ def score_text(standing: Standing) -> str:
     )
 
 
-def summary(course: Course, name: str, run: Run) -> Iterator[str]:
+def _some(items: list[str]) -> str:
+    return printable(", ".join(items[:10])) + f" and {len(items) - 10} more" * (len(items) > 10)
+
+
+def summary(course: Course, name: str, run: Run, penalties: dict[str, Penalty]) -> Iterator[str]:
     if not course.settings.confine:
         yield "Confinement is off: the submitted code ran with all your rights."
     if {"autograde_preprocessors", "sanitize_preprocessors"} & course.config.Autograde.keys():
@@ -38,11 +43,22 @@ def summary(course: Course, name: str, run: Run) -> Iterator[str]:
         )
     if run.backup:
         yield f"The gradebook as it was before is in {run.backup}."
+    if run.added:
+        yield f"not on the roster, now added: {_some(run.added)}"
+    charged = [who for who in run.students if who in penalties and penalties[who].points]
+    if charged:
+        yield f"late: {_some([f'{who} (-{penalties[who].points:g})' for who in charged])}"
     fresh = len(set(run.graded) - set(attention))
     same = len(run.students) - len(run.graded)
     yield f"{name}: {fresh} graded, {same} unchanged, {len(attention)} need attention."
     if scored := [run.after[who] for who in run.students if who not in attention]:
-        if waiting := sum(len(standing.awaiting) for standing in scored):
+        waiting = sum(len(standing.awaiting) for standing in scored)
+        if waiting and course.settings.assignment(name).written == "ungraded":
+            yield (
+                f"{SETTINGS} makes the written questions ungraded, but they still have points. "
+                f"Run `clements build {name}`, and grade again."
+            )
+        elif waiting:
             yield f"Written answers to mark in formgrader: {waiting}."
         else:
             median = statistics.median(standing.score for standing in scored)

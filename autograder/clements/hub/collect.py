@@ -22,10 +22,8 @@ from nbgrader.utils import parse_utc
 from clements.errors import ClementsError, NeedsAttention
 from clements.hub.inbound import Arrival, read_arrival
 from clements.settings import Settings
+from clements.submission.files import SECRET, TIMESTAMP
 from clements.term.deadlines import deadline
-
-TIMESTAMP = "timestamp.txt"
-SECRET = "submission_secret.txt"
 
 
 class Collect(ExchangeCollect):

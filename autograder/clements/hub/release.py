@@ -8,7 +8,7 @@ from pathlib import Path
 from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.utils import notebook_hash
 
-from clements.hub.collect import SECRET
+from clements.submission.files import SECRET
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):

@@ -14,7 +14,7 @@ from nbgrader.utils import parse_utc
 from clements.errors import NeedsAttention
 from clements.limits import MB
 
-RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+TIMESTAMP, SECRET = RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 MAX_FILES = 10_000
 READ_NO_LINK = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)
 
@@ -65,6 +65,8 @@ def read(
 ) -> Submission:
     if folder.is_symlink() or folder.parent.is_symlink():
         raise NeedsAttention("Its folder is a symbolic link. Put the student's own files there.")
+    if not os.path.lexists(folder) and os.path.lexists(f"{folder}.ipynb"):
+        raise NeedsAttention(f"It is one folder too high. Move it into a folder {folder.name}/.")
     files, links, room = {}, [], limit_mb * MB
     try:
         os.scandir(folder).close()  # os.walk would take an unreadable folder for an empty one.
@@ -91,6 +93,6 @@ def read(
 
 def _timestamp(receipts: dict[str, bytes]) -> datetime.datetime | None:
     try:
-        return parse_utc(receipts.get("timestamp.txt", b"").decode("utf-8-sig").strip() or None)
+        return parse_utc(receipts.get(TIMESTAMP, b"").decode("utf-8-sig").strip() or None)
     except (ValueError, OverflowError):
         raise NeedsAttention("Its timestamp.txt is not a date. Correct or delete it.") from None
