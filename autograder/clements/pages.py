@@ -20,7 +20,7 @@ MATH = re.compile(r"(`+)[^`]+\1|\$\$(.+?)\$\$|\$(?=\S)([^$]+?)(?<=\S)\$", re.S)
 PLACEHOLDER = re.compile("\ue000(\\d+)\ue001")
 MAX_MARKDOWN = 10_000
 
-_render = mistune.create_markdown(escape=False, plugins=["table", "strikethrough"])
+_render = functools.partial(mistune.markdown, plugins=("table", "strikethrough"))
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | set(MATH_TAGS.split()),
     attributes={"*": MATH_ATTRIBUTES, "a": {"href"}, "img": {"src", "alt"}},
@@ -29,7 +29,7 @@ _cleaner = nh3.Cleaner(
 
 
 @functools.lru_cache(maxsize=1000)
-def markdown(text: str) -> Markup:
+def markdown(text: str, tags_are_text: bool = False) -> Markup:
     """Formulas become MathML, which browsers draw by themselves."""
     formulas: list[str] = []
 
@@ -46,7 +46,7 @@ def markdown(text: str) -> Markup:
     if len(text) > MAX_MARKDOWN:
         return Markup("<pre>{}</pre>").format(text)
     try:
-        html = str(_render(MATH.sub(set_aside, text.replace("\ue000", ""))))
+        html = str(_render(MATH.sub(set_aside, text.replace("\ue000", "")), escape=tags_are_text))
         return Markup(_cleaner.clean(PLACEHOLDER.sub(lambda at: formulas[int(at[1])], html)))
     except (RecursionError, IndexError):
         return Markup("<pre>{}</pre>").format(text)

@@ -21,7 +21,7 @@ def _moment(value: object) -> datetime:
             value = (datetime if value[10:] else date).fromisoformat(value)
     if isinstance(value, date) and 1970 < value.year < 3000:
         return value if isinstance(value, datetime) else datetime.combine(value, time.max)
-    raise ValueError(f'{value} is not a date with the year first. Write it as "2027-03-12 23:59"')
+    raise ValueError(f'{value} is no date, or is not year first. Write it as "2027-03-12 23:59"')
 
 
 def _extension(value: object) -> datetime | timedelta:
