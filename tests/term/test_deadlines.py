@@ -83,7 +83,7 @@ def test_days_late_across_a_change_of_the_clocks(due, came, days):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (ZONE + SECTION + 'due = "03/04/2027"', "due: 03/04/2027 .* not year first"),
+        (ZONE + SECTION + 'due = "03/04/2027"', "due: 03/04/2027 is no date, or is not year first"),
         (ZONE + SECTION + 'due = "2027-02-30"', "due: 2027-02-30 .* no date"),
         (ZONE + SECTION + 'due = "2027-03-14 02:30"', "due: .* skipped or repeated"),
         (ZONE + SECTION + 'extensions.a = "2027-11-07 01:30"', "extensions.a: .* its offset"),

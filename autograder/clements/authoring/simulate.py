@@ -18,6 +18,7 @@ from clements.grading import job as jobs
 from clements.judge.cells import run_cells
 from clements.judge.key import ExerciseKey
 from clements.sandbox.host import Sandbox
+from clements.submission.files import SECRET, TIMESTAMP
 from clements.submission.grader import Job
 from clements.submission.master import marks
 from clements.submission.sanitize import Sanitizer
@@ -62,8 +63,8 @@ def simulate(course: Course, name: str, count: int, seed: int) -> Iterator[Simul
         folder = course.submitted(name, made.student)
         time = SUBMITTED_BY - datetime.timedelta(seconds=rng.randrange(3 * 86400))
         course.write(folder / f"{name}.ipynb", notebook_text(made.notebook).encode())
-        course.write(folder / "timestamp.txt", f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
-        course.write(folder / "submission_secret.txt", rng.randbytes(16).hex().encode())
+        course.write(folder / TIMESTAMP, f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
+        course.write(folder / SECRET, rng.randbytes(16).hex().encode())
         rows.writerow([made.student, f"{made.score:g}", " ".join(made.mistakes)])
         yield made
     course.write(course.root / "simulated" / f"{name}.csv", table.getvalue().encode())

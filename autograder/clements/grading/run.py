@@ -18,6 +18,7 @@ from clements.grading.store import Store
 from clements.submission import files
 from clements.submission.files import Submission
 from clements.submission.grader import Job, Result
+from clements.term.book import enrolled
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
 
@@ -58,7 +59,7 @@ def grade_class(
 ) -> Run:
     job = jobs.without_key(course, book, name, options.rerun)
     job_digest = jobs.digest(course, name, job)
-    store, before = Store(book, name), standings(book, name)
+    store, roster, before = Store(book, name), enrolled(book), standings(book, name)
     ignore, limit = course.directory.ignore, course.settings.limits.submission_mb
 
     def read(student: str) -> Submission:
@@ -79,8 +80,7 @@ def grade_class(
         return same and all((folder / f"{page}.ipynb").exists() for page in job.masters)
 
     todo = [student for student in students if not is_current(student)]
-    enrolled = store.students()
-    added = [student for student in todo if enrolled and student not in enrolled]
+    added = [student for student in todo if roster and student not in roster]
     regrading = any(
         who in before and before[who].marks and not before[who].attention for who in todo
     )

@@ -60,10 +60,6 @@ class Store:
                 "right, then grade again."
             ) from None
 
-    def students(self) -> set[str]:
-        with self.engine.connect() as db:
-            return set(db.scalars(sql.select(STUDENTS.c.id)))
-
     def back_up(self, folder: Path) -> Path | None:
         if self.engine.name != "sqlite":
             return None

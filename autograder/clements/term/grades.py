@@ -70,7 +70,7 @@ def _replaced(course: Course, name: str, standing: Standing) -> bool:
     folder = course.submitted(name, standing.student)
     with contextlib.suppress(OSError):
         stamp = standing.timestamp and f"{standing.timestamp.isoformat(' ', 'microseconds')} UTC"
-        if stamp and (folder / "timestamp.txt").read_bytes().strip() == stamp.encode():
+        if stamp and (folder / files.TIMESTAMP).read_bytes().strip() == stamp.encode():
             return False
     ignore, limit = course.directory.ignore, course.settings.limits.submission_mb
     try:
