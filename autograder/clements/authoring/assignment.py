@@ -1,42 +1,29 @@
 """Load an assignment's folder, and compute its key."""
 
 import contextlib
-import io
 import json
-import textwrap
 import traceback
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from clements.authoring import copies, source
 from clements.authoring.answer_keys import choice_key, drawn, value_key
 from clements.authoring.challenge_keys import challenge_key
 from clements.authoring.declaration import (
-    Call,
-    Comparison,
     Exercise,
-    Function,
-    Part,
     reference_path,
     run_file,
     summary,
-    where,
 )
-from clements.authoring.inputs import encoded
 from clements.authoring.kinds import Challenge, Choice, Declaration, Value, what_it_lacks
+from clements.authoring.parts import PartCases
 from clements.authoring.wording import model_answer
 from clements.errors import ClementsError
-from clements.judge.key import ExerciseKey, Key, PartKey
-from clements_student.cases import Case, Outcome, Rule
-from clements_student.comparing import Tolerance
-from clements_student.pasting import call_text
-from clements_student.trying import try_case
-from clements_student.values import Json, decode
+from clements.judge.key import ExerciseKey, Key
+from clements_student.values import Json
 
 PACKAGE = Path(__file__).parents[1]
 KIT = PACKAGE / "kit" if (PACKAGE / "kit").is_dir() else PACKAGE.parents[1] / "assignments"
@@ -96,6 +83,11 @@ class Assignment:
         """The functions and classes, whose results are compared with the reference's."""
         return [item for item in self.declared if isinstance(item, Exercise)]
 
+    @cached_property
+    def parts(self) -> dict[str, list[PartCases]]:
+        """By exercise. Kept, so that the public cases are made once for any number of seeds."""
+        return {e.name: [PartCases(e, part) for part in e.parts] for e in self.exercises}
+
     @property
     def values(self) -> list[Value]:
         return [item for item in self.declared if isinstance(item, Value)]
@@ -151,7 +143,7 @@ class Assignment:
                     ExerciseKey(
                         exercise.name,
                         source.text(exercise.function),
-                        [part_key(exercise, part, seed) for part in exercise.parts],
+                        [part.key(seed) for part in self.parts[exercise.name]],
                         {name: summary(wrong) for name, wrong in exercise.mistakes.items()},
                         [item.name for item in self.uses(exercise)],
                         copies.of_body(exercise),
@@ -194,51 +186,3 @@ class Assignment:
                 f"Run `clements build {self.name}`."
             )
         return data
-
-
-def outcome_of(function: Function, case: Case) -> Outcome:
-    """Run an author's own function, here in this process."""
-    with contextlib.redirect_stdout(io.StringIO()):
-        return try_case(function, case)
-
-
-def _raise_where_it_fails(function: Function, how: Comparison, case: Case, note: str) -> None:
-    """Call the author's own functions directly, so that an exception comes with its line."""
-    try:
-        args = decode(case.call)
-        result = how.driver(function, *args) if how.driver else function(*args)
-        if how.view:
-            how.view(result, *decode(case.call))
-    except Exception as error:
-        error.add_note(f"\n  {note}")
-        raise
-
-
-def part_key(exercise: Exercise, part: Part, seed: int) -> PartKey:
-    how = part.comparison
-    view, driver = (function and source.fixture(function) for function in (how.view, how.driver))
-    rule = Rule(Tolerance(how.rtol, how.atol), view, driver)
-    place = f"{where(part.inputs)}: in part `{part.name}` of `{exercise.name}`"
-
-    def case(call: Call) -> Case:
-        blank = Case(encoded(call, exercise.function, how.driver, place), rule, Outcome())
-        known = replace(blank, expected=outcome_of(exercise.function, blank))
-        if fault := known.fault(known.expected):
-            called = f"It was called as {textwrap.shorten(call_text(exercise.name, known), 150)}"
-            _raise_where_it_fails(exercise.function, how, known, called)
-            raise ClementsError(f"{place}, the reference fails. {fault.kind} {called}")
-        wrong = {name: outcome_of(mistake, blank) for name, mistake in exercise.mistakes.items()}
-        return replace(known, mistakes=wrong)
-
-    def inputs(stream: int) -> Iterable[Call]:
-        label = zlib.crc32(f"{exercise.name} {part.name}".encode())
-        return part.inputs(np.random.default_rng([seed, label, stream]))
-
-    hidden = [case(call) for call in inputs(0) or ()]
-    if not hidden:
-        raise ClementsError(f"{place}, no input is yielded.")
-    scoring = {json.dumps(item.call) for item in hidden}
-    showable = [item for item in map(case, inputs(1)) if json.dumps(item.call) not in scoring]
-    showable.sort(key=lambda item: len(json.dumps(item.call)))
-    examples = [case(call) for call in part.examples]
-    return PartKey(part.name, summary(part.inputs), part.points, examples, showable, hidden)

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from clements.authoring.assignment import Assignment, part_key
+from clements.authoring.assignment import Assignment
 from clements.authoring.declaration import Exercise
+from clements.authoring.parts import PartCases
 from clements_student.checking import report
 from clements_student.explaining import explain
 from clements_student.kernel import CheckFailed
@@ -28,7 +29,7 @@ def hidden_test(assignment: str, exercise: str, part: str, notebook: dict[str, A
         print("The hidden test of this kind runs only in grading, and in `clements verify`.")
         return
     (inputs,) = (item for item in declared.parts if item.name == part)
-    cases = part_key(declared, inputs, loaded.course_seed()).hidden
+    cases = PartCases(declared, inputs).hidden(loaded.course_seed())
     if finding := explain(exercise, try_cases(notebook[exercise], cases)):
         raise CheckFailed(report(f"{exercise}, {part} (hidden)", finding, ""))
     print(f"✓ and on {len(cases)} hidden inputs.")

@@ -5,45 +5,44 @@ to rest on. Their seeds are public, so they say nothing of a course's own.
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
 from clements.authoring.answer_keys import PUBLIC_SEED, choice_key, drawn, form_of
 from clements.authoring.assignment import Assignment
 from clements.authoring.challenge_keys import example_task
-from clements.authoring.declaration import where
+from clements.authoring.declaration import Exercise, summary, where
 from clements.authoring.kinds import Challenge, Choice, Value
+from clements.authoring.parts import PartCases
 from clements.authoring.wording import wording
 from clements.errors import ClementsError
-from clements.judge.key import PartKey
-from clements_student.cases import Case
 from clements_student.checks_file import cases_to_json
 from clements_student.comparing import Tolerance, difference
-from clements_student.values import Json, decode, show
-
-PUBLIC_SEEDS = (2**31, 2**31 + 1)
-LONGEST_DRAWN = 3000  # Characters of JSON, for the input and its result together.
+from clements_student.values import Json, decode
 
 
 def public_checks(assignment: Assignment) -> str:
     """The text of NAME.checks.json, under a course's default settings."""
-    keys = [assignment.key(seed).exercises for seed in PUBLIC_SEEDS]
     entries = {}
-    for draws in zip(*keys, strict=True):
-        parts = {
-            same[0].name: {
-                "about": same[0].about,
-                "points": same[0].points,
-                **cases_to_json(same[0].examples, _drawn(same)),
-            }
-            for same in zip(*(exercise.parts for exercise in draws), strict=True)
-        }
-        entries[draws[0].name] = {"hints": draws[0].hints, "parts": parts, "packages": []}
     with assignment.blaming():
         for exercise in assignment.declared:
-            if isinstance(exercise, Value | Choice | Challenge):
+            if isinstance(exercise, Exercise):
+                entries[exercise.name] = _code_entry(exercise, assignment.parts[exercise.name])
+            else:
                 entries[exercise.name] = _form_entry(exercise)
-    return _text({exercise.name: entries[exercise.name] for exercise in assignment.declared})
+    return _text(entries)
+
+
+def _code_entry(exercise: Exercise, makers: Sequence[PartCases]) -> Json:
+    parts = {
+        cases.part.name: {
+            "about": summary(cases.part.inputs),
+            "points": cases.part.points,
+            **cases_to_json(cases.examples, cases.published),
+        }
+        for cases in makers
+    }
+    hints = {name: summary(wrong) for name, wrong in exercise.mistakes.items()}
+    return {"hints": hints, "parts": parts, "packages": []}
 
 
 def _form_entry(exercise: Value | Choice | Challenge) -> Json:
@@ -109,17 +108,3 @@ def with_settings(checks: str, packages: Sequence[str], seconds: float) -> str:
     settings = {"packages": list(packages), "seconds": seconds}
     entries = {name: entry | settings for name, entry in json.loads(checks).items()}
     return _text(entries)
-
-
-def _drawn(draws: Sequence[PartKey]) -> list[Case]:
-    cases = (case for part in draws for case in part.showable)
-    return [
-        case
-        for case in cases
-        if len(json.dumps([case.call, case.expected.to_json()])) <= LONGEST_DRAWN and _rare(case)
-    ]
-
-
-def _rare(case: Case) -> bool:
-    """Whether it holds too much for a course to draw it too, as `leave_one_out(5)` does not."""
-    return len(re.findall(r"\d|'", show(tuple(decode(case.call)), exact=True))) >= 12

@@ -19,8 +19,9 @@ NO_FUNCTION = ("NotImplementedError", "NameError")
 class Attempt:
     """An exercise's results under one reading. None of them may be shown to the student.
 
-    `stand_ins` are the earlier exercises for which a right version was called. With those,
-    `showable` has the results on the inputs that do not score.
+    `hidden` has the trials that decide each part, from `Kernel.try_part`. `stand_ins` are the
+    earlier exercises for which a right version was called. With those, `showable` has the results
+    on the inputs that may be shown.
     """
 
     reading: Reading
@@ -158,7 +159,7 @@ class Attempts(Kernel):
         return sum(part.points for part, trials in parts if not failures(trials))
 
     def _hidden(self) -> ByPart:
-        return [self.try_cases(self.key.name, part.hidden) for part in self.key.parts]
+        return [self.try_part(self.key.name, part) for part in self.key.parts]
 
     def _showable(self, public: bool) -> ByPart:
         """A part that hangs is run again call by call, to blame the right input. One is enough."""

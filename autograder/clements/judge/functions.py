@@ -50,8 +50,8 @@ def judge_functions(
 def _passed_parts(kernel: Kernel, key: ExerciseKey) -> list[PartKey]:
     passed = []
     for part in key.parts:
-        trials = kernel.try_cases(key.name, part.hidden)
-        if trials[0][1].stopped:
+        trials = kernel.try_part(key.name, part)
+        if trials[-1][1].stopped:
             break  # The other parts get their turn when the exercise is tried alone.
         passed += [] if failures(trials) else [part]
     return passed

@@ -2,16 +2,18 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from clements.errors import NeedsAttention
 from clements.judge.cells import run_cell
+from clements.judge.key import PartKey
 from clements.judge.program import Origin, Reading, Step
 from clements.sandbox.channel import Child, Stopped
 from clements.sandbox.host import Sandbox
 from clements.sandbox.statements import Statement
-from clements_student.cases import Case, Outcome, Trial
+from clements_student.cases import Case, Outcome, Trial, failures
 from clements_student.values import Json, encode
 
 MAX_FATAL_STEPS = 20
@@ -94,11 +96,25 @@ class Kernel(contextlib.ExitStack):
         self._catch_up()
         return self._ask(verb, args, seconds or self.limits.check_seconds, public)
 
-    def try_cases(self, exercise: str, cases: list[Case], public: bool = False) -> list[Trial]:
+    def try_part(self, exercise: str, part: PartKey) -> list[Trial]:
+        """The trials that decide a part: the hidden ones, then the public ones if only they fail.
+
+        The public cases get as much time each as the hidden ones, and one check's at least.
+        """
+        hidden = self.try_cases(exercise, part.hidden)
+        if failures(hidden) or not part.public:
+            return hidden
+        seconds = self.limits.check_seconds * math.ceil(len(part.public) / len(part.hidden))
+        public = self.try_cases(exercise, part.public, seconds=seconds)
+        return hidden + public if failures(public) else hidden
+
+    def try_cases(
+        self, exercise: str, cases: list[Case], public: bool = False, seconds: float = 0
+    ) -> list[Trial]:
         """Run cases of one part, all within one time limit."""
         try:
             calls, driver = [case.call for case in cases], encode(cases[0].rule.driver)
-            replies = self.ask("call", exercise, calls, driver, public=public)
+            replies = self.ask("call", exercise, calls, driver, public=public, seconds=seconds)
             if not isinstance(replies, list) or len(replies) != len(cases):
                 replies = [None] * len(cases)
         except Stopped as stop:

@@ -13,7 +13,10 @@ from clements_student.repairing.places import Place
 class PartKey:
     """One part of an exercise, with its inputs and their known results.
 
-    Only `hidden` cases score. `showable` ones are drawn like them, for examples in feedback.
+    Only `hidden` cases earn the points. The `public` ones earn nothing, but failing one loses
+    the points, whatever the course's seed. They are the author's `examples`, and `published`
+    cases, which are drawn alike for every course. `showable` ones are drawn for this course, as
+    examples for feedback, and never count.
     """
 
     name: str
@@ -22,6 +25,12 @@ class PartKey:
     examples: list[Case]
     showable: list[Case]
     hidden: list[Case]
+    published: list[Case] = field(default_factory=list)
+
+    @property
+    def public(self) -> list[Case]:
+        """The cases of the check in the student's notebook."""
+        return self.examples + self.published
 
 
 @dataclass(frozen=True)

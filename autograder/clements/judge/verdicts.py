@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from clements.judge.attempts import Attempt, Evidence
-from clements.judge.key import ExerciseKey, PartVerdict, Verdict
+from clements.judge.key import ExerciseKey, PartKey, PartVerdict, Verdict
 from clements.judge.wording import raised, stand_in_note, without_example
 from clements_student.cases import NOT_IMPLEMENTED, Trial, failures
 from clements_student.explaining import Finding, explain
@@ -32,7 +32,10 @@ def failed(
 ) -> Verdict:
     """A mistake is named from the attempt. An example is quoted from the evidence alone."""
     showable = attempt.showable or evidence.trials
-    tried = [safe + scoring for safe, scoring in zip(showable, attempt.hidden, strict=True)]
+    tried = [
+        _apart_from(deciding, safe) + deciding
+        for safe, deciding in zip(showable, attempt.hidden, strict=True)
+    ]
     hints = hints_for(tried, key.hints, [part.about for part in key.parts])
     parts = []
     for index, part in enumerate(key.parts):
@@ -41,13 +44,23 @@ def failed(
             quotable = evidence.trials[index]
             if attempt.showable:
                 quotable = _failing_either_way(quotable, attempt.showable[index])
-            finding = explain(key.name, quotable) or _on_hidden_input(faults[0])
+            quotable = _apart_from(attempt.hidden[index], quotable)
+            finding = explain(key.name, quotable) or _on_unshown_input(part, faults[0])
             hint = hints[index]
             verdict = replace(verdict, finding=finding, mistake=hint.name, hint=hint.text)
         parts.append(verdict)
     notes = (*evidence.notes, *_stand_in_notes(attempt, wrong))
     behavior = _behavior([trial for trials in attempt.hidden for trial in trials])
     return Verdict(key.name, parts, notes=notes, behavior=behavior)
+
+
+def _apart_from(deciding: list[Trial], trials: list[Trial]) -> list[Trial]:
+    """Leave out the public examples where the points turn on them.
+
+    So hard-coding the example in feedback never earns a point, and no result counts twice.
+    """
+    taken = {id(case) for case, _ in deciding}
+    return [trial for trial in trials if id(trial[0]) not in taken]
 
 
 def _failing_either_way(own: list[Trial], with_stand_ins: list[Trial]) -> list[Trial]:
@@ -69,10 +82,13 @@ def _stand_in_notes(attempt: Attempt, wrong: Collection[str]) -> tuple[str, ...]
     return (note if attempt.passed else note + rest,)
 
 
-def _on_hidden_input(trial: Trial) -> Finding:
+def _on_unshown_input(part: PartKey, trial: Trial) -> Finding:
     case, outcome = trial
     fault = case.fault(outcome)
     assert fault
+    if any(case is public for public in part.public):
+        advice = "Run this part's check in your notebook."
+        return without_example(fault.kind, outcome, "an input of that check", advice)
     return without_example(fault.kind, outcome, "a hidden input")
 
 

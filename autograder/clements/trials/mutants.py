@@ -1,7 +1,7 @@
 """Test an exercise's checks with wrong answers that nobody wrote: mutants, and nonsense.
 
 A mutant is the reference with one general edit. The public checks and the hidden inputs must agree
-about it, or a student who makes that slip is misled by the notebook, or is not marked down.
+about it, or a student who makes that slip is misled by the notebook, or can hard-code a way out.
 """
 
 import re
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from clements.authoring import source
 from clements.authoring.assignment import Assignment
-from clements.authoring.declaration import Exercise, where
+from clements.authoring.declaration import Exercise, Function, where
 from clements.judge.key import ExerciseKey
 from clements_student.cases import Case
 from clements_student.checks_file import PublicExercise
@@ -28,15 +28,15 @@ HARMLESS = re.compile(r"\.copy\(\)|\.astype\(|asarray\(|list\(|\.T\b|dtype=|keep
 
 @dataclass(frozen=True)
 class Mutant:
-    """One edit of the reference, with how it fares in the notebook and under each seed."""
+    """One edit of the reference, with how it fares in the notebook and on the hidden inputs.
+
+    `caught` counts the seeds whose hidden inputs it fails. One that fails in public loses points
+    under every seed, so its count stops at 1.
+    """
 
     change: str
     fails_in_public: bool
-    loses_points: tuple[bool, ...]
-
-    @property
-    def survives(self) -> bool:
-        return not (self.fails_in_public or any(self.loses_points))
+    caught: int
 
 
 def problems(
@@ -52,22 +52,23 @@ def problems(
         found = mutants(exercise, [case for part in published.parts for case in part.cases], keys)
         tried += len(found)
         for mutant in found:
-            lost, evidence = sum(mutant.loses_points), f"It is the reference with {mutant.change}."
-            if mutant.fails_in_public and not lost:
-                wrong = "gives full points to an answer that fails a public check."
+            evidence = f"It is the reference with {mutant.change}."
+            if mutant.fails_in_public and not mutant.caught:
+                wrong = "passes on its hidden inputs an answer that fails a public check."
                 yield f"{about} {wrong} Yield a hidden input that exposes it.", evidence
-            elif not mutant.fails_in_public and 2 * lost > SEEDS:
+            elif not mutant.fails_in_public and 2 * mutant.caught > SEEDS:
                 wrong = "takes points from an answer that passes every public check."
                 yield f"{about} {wrong} Add an example that exposes it.", evidence
-            elif mutant.survives:
+            elif not mutant.caught:
                 survivors.append(f"`{exercise.name}` passes with {mutant.change}.")
-            elif lost < SEEDS:
-                seeds = f"loses points under {lost} of {SEEDS} seeds"
+            elif not mutant.fails_in_public:
+                seeds = f"loses points under {mutant.caught} of {SEEDS} seeds"
                 unsteady.append(f"`{exercise.name}` {seeds} with {mutant.change}.")
     if tried:
         remarks.append(
             f"Of {tried} mutants of the reference, {len(survivors)} pass everything, and "
-            f"{len(unsteady)} pass under some seeds.{'' if in_full else ' --mutants lists them.'}"
+            f"{len(unsteady)} pass in public but lose points under some seeds."
+            f"{'' if in_full else ' --mutants lists them.'}"
         )
     remarks += unsteady + survivors if in_full else []
 
@@ -80,10 +81,18 @@ def mutants(
     if listing is None:
         return []
     program = listing.program
-    groups = [public, *([case for part in key.parts for case in part.hidden] for key in keys)]
-    cases = [case for group in groups for case in group]
+    draws = [[case for part in key.parts for case in part.hidden] for key in keys]
+    cases = [case for group in (public, *draws) for case in group]
     bench = Bench(exercise.name, program, exercise.function.__globals__, cases)
     light = {id(case): at for at, case in enumerate(bench.cases)}
+
+    def fails(mutant: Program, function: Function, group: Sequence[Case]) -> bool:
+        quick = (bench.run(function, light[id(case)]) for case in group if id(case) in light)
+        heavy = [case for case in group if id(case) not in light]
+        return any(r.level < PASSES for r in quick) or bool(
+            heavy and not bench.passes(mutant, heavy)
+        )
+
     found = []
     with sheltered(), silence():
         bench.allow_for([program])
@@ -91,14 +100,10 @@ def mutants(
             mutant = edited(program, [edit])
             if (function := bench.define(mutant)) is None:
                 continue
-            fails = []
-            for group in groups:
-                quick = (bench.run(function, light[id(c)]) for c in group if id(c) in light)
-                heavy = [case for case in group if id(case) not in light]
-                fails.append(
-                    any(r.level < PASSES for r in quick) or not bench.passes(mutant, heavy)
-                )
-            found.append(Mutant(_change(program, edit), fails[0], tuple(fails[1:])))
+            in_public = fails(mutant, function, public)
+            by_seed = (fails(mutant, function, hidden) for hidden in draws)
+            caught = int(any(by_seed)) if in_public else sum(by_seed)
+            found.append(Mutant(_change(program, edit), in_public, caught))
     return found
 
 

@@ -154,7 +154,7 @@ def _score_of(key: ExerciseKey, mistake: str) -> float:
     return sum(
         part.points
         for part in key.parts
-        if not any(case.fault(case.mistakes[mistake]) for case in part.hidden)
+        if not any(case.fault(case.mistakes[mistake]) for case in part.hidden + part.public)
     )
 
 

@@ -7,10 +7,11 @@ import json
 from collections.abc import Iterator
 
 from clements.authoring import source
-from clements.authoring.assignment import Assignment, outcome_of
+from clements.authoring.assignment import Assignment
 from clements.authoring.build import student_notebook
 from clements.authoring.declaration import CodeExercise, Exercise, Function, where
 from clements.authoring.lesson import line_of, source_notebook
+from clements.authoring.parts import outcome_of
 from clements.authoring.public import public_checks, require_packages
 from clements.judge.cells import run_cells
 from clements.judge.key import ExerciseKey, Key, Verdict
