@@ -45,7 +45,7 @@ class KitTester:
             test = nbgrader_metadata(slot.original).get("grade_id") if slot.original else None
             if test in reports:
                 outputs[index] = [reports[test]]
-        scores = {test: 0 if part.finding else part.points for test, _, part in parts}
+        scores = {test: part.score for test, _, part in parts}
         failed = [test for test, _, part in parts if part.finding]
         return {name: Tested(outputs, scores, failed, verdicts)}
 

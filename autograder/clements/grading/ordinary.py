@@ -151,7 +151,7 @@ def _tests(cells: Cells) -> set[int]:
 
 
 def _total(notebooks: Mapping[str, Tested]) -> float:
-    return sum(sum(notebook.scores.values()) for notebook in notebooks.values())
+    return sum(sum(filter(None, notebook.scores.values())) for notebook in notebooks.values())
 
 
 def _as_file(cells: Cells) -> bytes:

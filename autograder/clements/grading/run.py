@@ -1,7 +1,7 @@
 """One run over an assignment: grade what is not current, store it, and update the feedback."""
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +19,10 @@ from clements.gradebook.late import store_penalties, stray_settings
 from clements.gradebook.result import Result
 from clements.gradebook.roster import enrolled, staff
 from clements.gradebook.rules import Rules
-from clements.gradebook.standing import Standing, Status
+from clements.gradebook.standing import CellAddress, Standing, Status
 from clements.gradebook.standings import standings
 from clements.gradebook.store import Store, Work
+from clements.gradebook.stored import Points
 from clements.grading import executors, worker
 from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
@@ -47,7 +48,7 @@ class Run:
 
     `students` are those with work of their own. `before` and `after` have their partners too.
     `added` are those whom a gradebook with other students did not have. `doubts` are reasons
-    to read a learner, by student and challenge.
+    to read a learner, by student and challenge. `tests` are the cells that the grader scores.
     """
 
     students: Sequence[str]
@@ -59,6 +60,12 @@ class Run:
     feedback: Written
     stray_settings: list[str]
     doubts: dict[str, dict[str, str]]
+    tests: Collection[CellAddress]
+
+    def held(self, standing: Standing) -> list[str]:
+        """The tests that the grader has left to a TA, and that have no mark yet."""
+        awaiting = standing.awaiting if standing.is_for_marking else []
+        return [cell for title, cell in awaiting if (title, cell) in self.tests]
 
     @property
     def attention(self) -> dict[str, str]:
@@ -129,7 +136,8 @@ def grade_class(
     may_fork = not (options.in_server or options.scheduler)
     written = write_feedback(course, book, name, wanted, options.workers, may_fork)
     strays = list(stray_settings(course, book, name))
-    return Run(students, added, todo, before, after, backup, written, strays, doubts)
+    tests = Points.of(find_assignment(book, name)).tests
+    return Run(students, added, todo, before, after, backup, written, strays, doubts, tests)
 
 
 def _is_due(course: Course, name: str, job: Job, standing: Standing, options: Options) -> bool:

@@ -45,11 +45,16 @@ def summary(course: Course, name: str, run: Run) -> Iterator[str]:
         yield f"no submission time, so not final: {some(untimed)}. {UNTIMED_REMEDY}"
     if overtaken := [one.student for one in run.after.values() if one.outdated]:
         yield f"changed while it was graded, so grade again: {some(overtaken)}"
+    if held := [f"{one.student} ({', '.join(run.held(one))})" for one in current if run.held(one)]:
+        yield (
+            f"held for a TA, so not final: {some(held)}. `clements report {name}` says why. "
+            "Give those tests their marks in formgrader."
+        )
     fresh = len(set(run.graded) - set(run.attention))
     same = len(run.students) - len(run.graded)
     yield f"{name}: {fresh} graded, {same} unchanged, {len(run.attention)} need attention."
     if own := [one for one in current if not one.filed_under]:
-        yield _what_is_left(course, name, own)
+        yield _what_is_left(course, name, run, own)
 
 
 def _about_students(run: Run) -> Iterator[str]:
@@ -73,8 +78,8 @@ def _about_students(run: Run) -> Iterator[str]:
         yield f"changed {who}: {score_text(run.before[who])} -> {score_text(run.after[who])}"
 
 
-def _what_is_left(course: Course, name: str, current: list[Standing]) -> str:
-    waiting = sum(len(standing.awaiting) for standing in current if not standing.is_refused)
+def _what_is_left(course: Course, name: str, run: Run, current: list[Standing]) -> str:
+    waiting = sum(len(one.awaiting) - len(run.held(one)) for one in current if not one.is_refused)
     if waiting and course.settings.assignment(name).written == "ungraded":
         return (
             f"{SETTINGS} makes the written questions ungraded, but they still have points. "

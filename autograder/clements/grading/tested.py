@@ -10,12 +10,13 @@ from clements_student.values import Json
 class Tested:
     """One notebook after its run.
 
-    `outputs` are by slot, and still to be sanitized. `scores` are by grade id, and `failed` lists
-    the tests that lost points. `notices` are for both the TA and the student.
+    `outputs` are by slot, and still to be sanitized. `scores` are by grade id, and None for a test
+    that is held for a TA. `failed` lists the tests that lost points. `notices` are for both the TA
+    and the student.
     """
 
     outputs: dict[int, list[Json]]
-    scores: dict[str, float]
+    scores: dict[str, float | None]
     failed: list[str]
     verdicts: list[Verdict] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

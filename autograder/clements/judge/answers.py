@@ -26,7 +26,7 @@ WRITE_IT = "To be safe, write the answer itself in its cell, and not the code th
 
 
 def judge_answer(
-    workspace: Workspace, program: Program, key: AnswerKey, wrong: Collection[str]
+    workspace: Workspace, program: Program, key: AnswerKey, wrong: Collection[str], reference: str
 ) -> Verdict:
     """`wrong` are the earlier exercises that the student attempted and lost points on."""
     # At its last check, or at the end if it is set only after that.

@@ -41,12 +41,14 @@ class Kernel(contextlib.ExitStack):
     """A confined child with a student's code in it, as the judge sees it.
 
     Call `load`, then ask. `failed` has each loaded step that went wrong, with its error.
+    `outputs` has what each cell showed, by its source.
     """
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace, self.limits = workspace, workspace.sandbox.policy.limits
         self.failed: list[tuple[Step, str]] = []
+        self.outputs: dict[str, list[Json]] = {}
         self._reading: Reading = []
         self._stand_ins: tuple[str, Sequence[str]] = ("", [])
         self._child: Child | None = None
@@ -199,6 +201,7 @@ class Kernel(contextlib.ExitStack):
             if not error.startswith(("SyntaxError", "IndentationError")):
                 return error
         run = run_cell(self._started(), step.source, seconds, judged=True)
+        self.outputs[step.source] = run.outputs
         if run.timed_out:
             slow.add(step.source)
         return run.error

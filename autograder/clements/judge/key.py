@@ -80,7 +80,10 @@ class Key:
 
 @dataclass(frozen=True)
 class PartVerdict:
-    """The outcome of one part. It earns its points unless there is a `finding`."""
+    """The outcome of one part. It earns its points unless there is a `finding`.
+
+    A part that is `held` has one, but is no zero: a TA decides, and this tells them on what.
+    """
 
     name: str
     about: str
@@ -88,6 +91,11 @@ class PartVerdict:
     finding: Finding | None = None
     mistake: str = ""
     hint: str = ""
+    held: str = ""
+
+    @property
+    def score(self) -> float | None:
+        return None if self.held else 0 if self.finding else self.points
 
 
 @dataclass(frozen=True)

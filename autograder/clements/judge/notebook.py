@@ -40,7 +40,9 @@ class Judge:
 
         wrong = [name for name, one in found.items() if one.attempted and not one.passed]
         for answer_key in self.key.answers:
-            found[answer_key.name] = judge_answer(workspace, program, answer_key, wrong)
+            found[answer_key.name] = judge_answer(
+                workspace, program, answer_key, wrong, self.key.reference
+            )
         for challenge in self.key.challenges:
             contest = Contest(workspace, program, challenge, wrong)
             found[challenge.name] = contest.verdict(self.key.reference)

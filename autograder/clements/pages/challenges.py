@@ -60,7 +60,7 @@ def _challenge(name: str, learners: Entered) -> ChallengeReport:
 
     reached: dict[int | None, list[str]] = defaultdict(list)
     for student, verdict, one in learners:
-        tiers = sum(not part.finding for part in verdict.parts)
+        tiers = sum(bool(part.held) or not part.finding for part in verdict.parts)
         reached[None if one.score is None else tiers].append(student)
     levels = [Level("no predictions", "", reached[None]), Level("no tier", "", reached[0])]
     for number, (part, bar) in enumerate(zip(first.parts, entry.bars, strict=True), 1):

@@ -104,6 +104,7 @@ def _judged_blocks(
 def _exercise_block(verdict: Verdict, title: str, standing: Standing) -> Block:
     name = verdict.exercise
     marks = [standing.marks[title, grade_id(name, part.name)] for part in verdict.parts]
+    is_held = any(mark.score is None for mark in marks)
     return Block(
         "exercise",
         verdict.answer,
@@ -111,7 +112,7 @@ def _exercise_block(verdict: Verdict, title: str, standing: Standing) -> Block:
         name,
         Mark(
             sum(mark.points for mark in marks),
-            sum(mark.score or 0 for mark in marks),
+            None if is_held else sum(mark.score or 0 for mark in marks),
             extra=sum(mark.extra for mark in marks),
         ),
         standing.comments.get((title, name), ""),

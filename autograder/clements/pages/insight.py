@@ -60,7 +60,7 @@ def mistakes(graded: Sequence[Standing], named: bool) -> list[Group]:
     answers = ((s.student, v) for s in graded for v in s.verdicts if v.attempted)
     for student, verdict in answers:
         for part in verdict.parts:
-            if not part.finding or bool(part.mistake) != named:
+            if not part.finding or part.held or bool(part.mistake) != named:
                 continue
             if not named and verdict.entry and verdict.entry.score is not None:
                 continue  # A tier that was missed is no wrong answer.

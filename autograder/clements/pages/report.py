@@ -16,6 +16,7 @@ from clements.gradebook.roster import enrolled
 from clements.gradebook.standing import UNTIMED_REMEDY, Standing, Status
 from clements.gradebook.standings import standings
 from clements.gradebook.stored import Points
+from clements.judge.key import grade_id
 from clements.pages import insight
 from clements.pages.challenges import challenges
 from clements.pages.html import render
@@ -61,6 +62,7 @@ def report_html(course: Course, book: Gradebook, name: str, marking: str) -> str
         unnamed=unnamed,
         examples=EXAMPLES,
         troubled=having[Status.ATTENTION],
+        held=[(one.student, *reason) for one in graded for reason in _held(one)],
         strays=strays,
         outdated=sorted({one.outdated for one in found if one.outdated}),
         ungraded=[standing.student for standing in having[Status.UNGRADED]],
@@ -76,6 +78,18 @@ def report_html(course: Course, book: Gradebook, name: str, marking: str) -> str
         ],
         verbatim=insight.verbatim(graded),
     )
+
+
+def _held(standing: Standing) -> list[tuple[str, str]]:
+    """Each exercise that the grader has left to a TA, and why, until it is marked."""
+    unmarked = {cell for _, cell in standing.awaiting if standing.is_for_marking}
+    reasons = {
+        verdict.exercise: part.held
+        for verdict in standing.verdicts
+        for part in verdict.parts
+        if part.held and grade_id(verdict.exercise, part.name) in unmarked
+    }
+    return list(reasons.items())
 
 
 def _unmarked(cell: ManualCell, graded: Sequence[Standing]) -> int:

@@ -7,9 +7,11 @@ import base64
 import functools
 import io
 import pickle
+import random
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 
 class _Packer(cloudpickle.Pickler):
@@ -43,4 +45,6 @@ def pack(learner: Any) -> str:
 
 
 def unpack(packed: str) -> Any:
+    """From now on `default_rng()` repeats too, so a learner that is run again trains as before."""
+    np.random.bit_generator.randbits = random.Random(0).getrandbits  # type: ignore[attr-defined]
     return pickle.loads(base64.b64decode(packed))
