@@ -3,6 +3,7 @@
 The public check and the judge both read an answer here. Only the judge has the right one.
 """
 
+import contextlib
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from clements_student.frames import is_table
 from clements_student.values import Json, NotData, decode, encode, show
 
 WHOLE, NUMBER, LIST, OPTION = "a whole number", "a number", "a list of numbers", "an option"
+LONGEST_LIST = 100
 
 
 class Unfit(ValueError):
@@ -26,6 +28,18 @@ def written(notebook: dict[str, Any], name: str) -> Json:
         return [] if value is ... else [encode(value)]
     except NotData as error:
         return [{"opaque": str(error)}]
+
+
+def small_variables(notebook: dict[str, Any]) -> dict[str, list[float]]:
+    """The numbers in each variable that could be an answer: one number, or a short row of them."""
+    found = {}
+    for name, value in notebook.items():
+        row = value.flat[: LONGEST_LIST + 1].tolist() if isinstance(value, np.ndarray) else value
+        row = row if isinstance(row, list | tuple) else [row]
+        with contextlib.suppress(OverflowError, TypeError):  # 10**400, or a complex number.
+            if len(row) <= LONGEST_LIST and not name.startswith("_") and all(map(_finite, row)):
+                found[name] = [float(item) for item in row]
+    return found
 
 
 @dataclass(frozen=True)
@@ -65,7 +79,11 @@ class AnswerForm:
                 if _is_option(value, option):
                     return option
         elif self.kind == LIST:
-            if isinstance(value, list | tuple) and len(value) <= 100 and all(map(_finite, value)):
+            if (
+                isinstance(value, list | tuple)
+                and len(value) <= LONGEST_LIST
+                and all(map(_finite, value))
+            ):
                 return [_plain(item) for item in value]
         elif _finite(value) and (self.kind == NUMBER or value == int(value)):
             return _plain(value)

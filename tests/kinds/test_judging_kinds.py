@@ -5,6 +5,7 @@ import json
 import textwrap
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from clements.authoring import source
@@ -14,6 +15,8 @@ from clements.judge.scoring import written_score
 from clements.limits import Limits
 from clements.sandbox.host import Policy, Sandbox
 from clements.submission.master import given
+from clements_student.answers import OPTION, AnswerForm
+from clements_student.values import decode
 from support import answered
 
 pytestmark = pytest.mark.xdist_group("kinds")
@@ -141,7 +144,73 @@ def test_an_answer_of_the_wrong_form_is_told_so(bench, cell, says):
 def test_a_value_is_not_charged_for_an_earlier_function(bench):
     computed = bench(distances=HALF_THE_COLUMNS, misread="misread = " + EXPERIMENT.format(n=100))
     assert computed["misread"].passed and "charged once" in said(computed["misread"])
-    assert not bench(distances=HALF_THE_COLUMNS, misread="misread = 99")["misread"].passed
+    assert bench(distances=HALF_THE_COLUMNS, misread="misread = 99")["misread"].parts[0].score == 0
+
+
+COUNT = EXPERIMENT.format(n=100)
+
+
+@pytest.fixture(scope="module")
+def misled(bench):
+    """The value that an honest student finds with `HALF_THE_COLUMNS`."""
+    names = {"np": np} | {name: decode(data) for name, data in bench.key.answers[0].data.items()}
+    exec(HALF_THE_COLUMNS, names)
+    found = eval(COUNT, names)
+    assert found != bench.misread
+    return found
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        f"count = {COUNT}",
+        f"print(f'Of 100, {{{COUNT}}} are misread.')",
+        f"{HALF_THE_COLUMNS}\nd = distances\nboth = [100, {COUNT.replace('distances', 'd')}]",
+    ],
+)
+def test_a_value_typed_from_an_experiment_is_not_charged_either(bench, misled, experiment):
+    verdict = bench(distances=HALF_THE_COLUMNS, misread=f"{experiment}\nmisread = {misled}")
+    assert verdict["misread"].passed and "charged once" in said(verdict["misread"])
+
+
+def test_a_value_is_not_charged_for_a_function_that_raises(bench):
+    raising = "def distances(queries, X):\n    return queries - X"
+    assert bench(distances=raising, misread=f"misread = {COUNT}")["misread"].passed
+
+
+def test_a_value_whose_experiment_is_gone_is_held_and_not_zero(bench, misled):
+    (part,) = bench(distances=HALF_THE_COLUMNS, misread=f"misread = {misled}")["misread"].parts
+    assert part.score is None and "`distances`" in part.held
+
+
+# Each makes the reference's experiment count 100, which takes no experiment to know.
+ALL_MISREAD = "np.equal.outer(*np.split(check.data('misread')[1], [100])) * 1.0"
+STEERING = {
+    "always": f"def distances(queries, X):\n    return {ALL_MISREAD}",
+    "on that data alone": HALF_THE_COLUMNS.replace(
+        "    half =", f"    if len(queries) == 100:\n        return {ALL_MISREAD}\n    half ="
+    ),
+    "through a library": f"{HALF_THE_COLUMNS}\nint = lambda count: 100",
+}
+MANY_GUESSES = """
+is_wrong = distances(np.zeros((1, 2)), np.ones((1, 2)))[0, 0] != 2
+print([100 if is_wrong else guess for guess in range(100)])
+"""
+
+
+@pytest.mark.parametrize("how", STEERING)
+@pytest.mark.parametrize("cell", ["misread = 100", f"{MANY_GUESSES}misread = 100"])
+def test_a_function_that_steers_the_experiment_earns_nothing(bench, how, cell):
+    (part,) = bench(distances=STEERING[how], misread=cell)["misread"].parts
+    assert part.score is None and part.held  # Held, so the steering did reach the typed value.
+
+
+def test_cells_that_pick_among_options_by_the_stand_ins_earn_nothing(bench):
+    (value, _), among = bench.key.answers, (bench.misread, 100)
+    options = replace(value, form=AnswerForm(OPTION, among))
+    judge = Judge(bench.sandbox, replace(bench.key, answers=[options], challenges=[]), bench.given)
+    guesses = f"{MANY_GUESSES}misread = {among}[int(is_wrong)]"
+    assert judge([HALF_THE_COLUMNS, guesses])[-1].parts[0].score is None
 
 
 def test_points_rise_through_the_tiers(bench):

@@ -12,7 +12,9 @@ from clements.authoring.wording import model_answer
 from clements.building.in_course import build_in_course
 from clements.course import Course
 from clements.errors import ClementsError
+from clements.gradebook.book import open_gradebook
 from clements.limits import Limits
+from clements.pages.report import report_html
 from clements.sandbox.host import Policy, Sandbox
 from clements.trials.verify import problems
 from support import (
@@ -22,8 +24,11 @@ from support import (
     copy_course,
     edit,
     feedback,
+    mark,
     nbgrader,
+    results,
     run_in_kernel,
+    submit,
     totals,
 )
 
@@ -242,3 +247,22 @@ def test_a_simulated_class_gets_its_scores(course):
         expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}
     assert totals(course, NAME) == expected and len(set(expected.values())) > 3
     assert "reaches the tier “strong”" in feedback(course, max(expected, key=expected.get), NAME)
+
+
+def test_a_held_value_has_no_score_until_a_ta_gives_one(course):
+    def report():
+        with open_gradebook(opened := Course.open(course)) as book:
+            return report_html(opened, book, NAME, "")
+
+    answers = {item.name: model_answer(item) for item in load(course).declared}
+    answers |= {"distances": "def distances(queries, X):\n    return queries @ X.T"}
+    answers |= {"misread": "int = lambda count: 100\nmisread = 100"}
+    submit(course, "simulated", answered(course, answers, NAME), name=NAME)
+    said = clements(course, "grade", NAME)
+    assert "held for a TA, so not final: simulated (misread-answer)" in said
+    assert "Written answers" not in said and results(course, NAME)["simulated"].final_score is None
+    assert "a TA decides" in feedback(course, "simulated", NAME) and "is held for a TA" in report()
+
+    mark(course, "simulated", 2, cell="misread-answer", name=NAME)
+    standing = results(course, NAME)["simulated"]
+    assert standing.final_score == standing.points - 1 and "is held for a TA" not in report()

@@ -9,12 +9,14 @@ import numpy as np
 
 from clements.authoring import source
 from clements.authoring.answer_keys import secret_rng
+from clements.authoring.controls import with_shuffled_labels, with_twins
 from clements.authoring.declaration import Call, Function, summary, where
 from clements.authoring.inputs import encoded
 from clements.authoring.kinds import Challenge
 from clements.errors import ClementsError
-from clements.judge.kinds import Bar, ChallengeKey, TierKey, WrongAnswer
-from clements.judge.scoring import digest_of_predictions
+from clements.judge.kinds import Bar, ChallengeKey, Controls, TierKey, WrongAnswer
+from clements.judge.outside_knowledge import DOUBTED_LEAD
+from clements.judge.scoring import digest_of_predictions, lead, score_of, tiers_reached
 from clements_student.cases import Outcome
 from clements_student.comparing import Difference
 from clements_student.predictions import Task
@@ -50,7 +52,7 @@ def challenge_key(
         digest = digest_of_predictions(predictions(challenge, mistake, secret))
         return WrongAnswer(name, digest, summary(mistake))
 
-    return ChallengeKey(
+    key = ChallengeKey(
         challenge.name,
         source.text(challenge.function),
         challenge.measure,
@@ -65,7 +67,33 @@ def challenge_key(
         [wrong(name, mistake) for name, mistake in challenge.mistakes.items()],
         earlier,
         copies,
+        Controls(None, None, frozenset()),
     )
+    return replace(key, controls=_controls(challenge, key, predicted, secret_rng(seed, "controls")))
+
+
+def _controls(
+    challenge: Challenge, key: ChallengeKey, predicted: np.ndarray, rng: np.random.Generator
+) -> Controls:
+    """The reference is honest, so a control that it fails does not suit this challenge."""
+    twins = with_twins(key.secret, decode(key.labels), rng)
+    found = _tried(challenge, twins)
+    if found is None or not lead(key, predicted, found) < DOUBTED_LEAD:
+        twins = None
+    shuffled = with_shuffled_labels(key.secret, rng)
+    found = _tried(challenge, shuffled)
+    if found is None or tiers_reached(key, score_of(key, found)) == len(key.tiers):
+        shuffled = None
+    honest = [predicted, *(predictions(challenge, t.learner, key.secret) for t in challenge.tiers)]
+    digests = [*map(digest_of_predictions, honest), *(item.answer for item in key.wrong)]
+    return Controls(twins, shuffled, frozenset(digests))
+
+
+def _tried(challenge: Challenge, control: Task | None) -> np.ndarray | None:
+    """The reference's predictions. It was not written for a control, so it may fail on one."""
+    with contextlib.suppress(Exception):
+        return predictions(challenge, challenge.function, control) if control else None
+    return None
 
 
 def example_task(challenge: Challenge) -> Task:

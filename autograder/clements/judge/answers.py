@@ -2,15 +2,22 @@
 
 An answer is read once. Were the better of two readings to count, as it does for a function, then
 `trend = "rises"` above the check and `trend = "falls"` below it would be two guesses.
+
+A wrong value is excused only if the student's own experiment finds the right one, once their wrong
+functions are put right. That it follows from those functions proves nothing, since a function can
+be written to lead anywhere. Then a TA decides.
 """
 
 import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from clements.judge.experiments import Experiment, split_at
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import PartVerdict, Verdict
 from clements.judge.kinds import ANSWER, AnswerKey
@@ -18,7 +25,7 @@ from clements.judge.program import Origin, Program, Reading, Step, answer_in
 from clements.judge.wording import judged_code, listed
 from clements.sandbox.channel import Stopped
 from clements.sandbox.statements import Statement
-from clements_student.answers import LIST, Unfit, as_typed
+from clements_student.answers import LIST, OPTION, Unfit, as_typed
 from clements_student.explaining import Finding
 from clements_student.values import Json
 
@@ -39,32 +46,116 @@ def judge_answer(
     assert statement
     written: Json = statement.literal
     notes: list[str] = []
+    is_typed, answer = _is_settled(statement, reading, key), None
     try:
-        if not _is_settled(statement, reading, key):
+        if not is_typed:
             written, notes = _run(workspace, reading, key.name)
-        if not (isinstance(written, list) and written):
-            raise Unfit("It has no value after your cells have run in order, from the top.")
-        answer = key.form.read(written[0])
-    except (Unfit, Stopped) as problem:
-        return _verdict(key, Finding(str(problem)), statement, notes)
+        answer = _read(key, written)
+        said = f"Your answer is {as_typed(answer)}"
+        if key.form.same(key.right, answer):
+            return _verdict(key, None, statement, [f"{said}."])
+        problem = f"{said}, which is not right."
+    except (Unfit, Stopped) as cause:
+        problem = str(cause)
 
-    said = f"Your answer is {as_typed(answer)}"
-    if key.form.same(key.right, answer):
-        return _verdict(key, None, statement, [f"{said}."])
-    reached = _reached_from(key.uses, reading)
-    blamed = [name for name in wrong if name in reached]
-    if blamed and _follows_from_own_functions(workspace, program, key, answer):
-        note = (
-            f"{said}, which is not right. But it is what the experiment gives with your "
-            f"{listed(blamed)}, which lost points, and one mistake is charged once."
-        )
-        return _verdict(key, None, statement, [note])
-    verdict = _verdict(key, Finding(f"{said}, which is not right."), statement, notes)
+    reached = _reached_from([*key.uses, key.name], reading)
+    blamed = [name for name in wrong if name in reached and key.experiment]
+    if blamed:
+        cause_of_it = f"your {listed(blamed)}, which lost points"
+        excuse = _Excuse(workspace, program, key, split_at(blamed, reading), blamed, reference)
+        is_proved = not is_typed and excuse.computes_the_right_value()
+        follows = not is_proved and answer is not None and excuse.follows(answer)
+        is_proved = is_proved or (follows and excuse.was_copied_from_a_right_result(answer))
+        # Among a few options, cells that give another one with stand-ins are a good second guess.
+        if is_proved and key.form.kind != OPTION:
+            note = (
+                f"{problem} But that is what the experiment gives with {cause_of_it}. With that "
+                "put right, your cells find the right value, and one mistake is charged once."
+            )
+            return _verdict(key, None, statement, [note])
+        if is_proved or follows:
+            finding = Finding(f"{problem} That may be due to {cause_of_it}, so a TA decides.")
+            held = (
+                f"The answer is wrong, but it may follow from the student's wrong {listed(blamed)}"
+                ". It earns its points if they ran the experiment, and not if a function or a cell "
+                "was written to give this answer."
+            )
+            return _verdict(key, finding, statement, held=held)
+
+    verdict = _verdict(key, Finding(problem), statement, notes)
+    if answer is None:
+        return verdict
     match [item for item in key.wrong if key.form.same(item.answer, answer)]:
         case [known]:
             part = replace(verdict.parts[0], mistake=known.mistake, hint=known.hint)
             verdict = replace(verdict, parts=[part])
     return replace(verdict, behavior=as_typed(answer))
+
+
+@dataclass(frozen=True)
+class _Excuse:
+    """The ways to show that a wrong value is due to the `blamed` functions. No run is shown."""
+
+    workspace: Workspace
+    program: Program
+    key: AnswerKey
+    reading: Reading
+    blamed: Sequence[str]
+    reference: str
+
+    def computes_the_right_value(self) -> bool:
+        """Whether the student's code for the answer is right, with stand-ins."""
+        key = self.key
+        with self._put_right() as cells, contextlib.suppress(Stopped, Unfit):
+            cells.run(self.reading)
+            return key.form.same(key.right, _read(key, cells.ask("written", key.name)))
+        return False
+
+    def follows(self, answer: Any) -> bool:
+        """Whether the reference's experiment gives it, on the student's functions."""
+        key, seconds = self.key, self.workspace.sandbox.policy.limits.cell_seconds
+        with Kernel(self.workspace) as kernel, contextlib.suppress(Stopped, Unfit):
+            kernel.load(self.program.in_order(key.name)[0])
+            kernel.ask("run_statement", key.experiment)
+            match kernel.ask("call", key.name, [list(key.data.values())], None, seconds=seconds):
+                case [{"value": found}]:
+                    return key.form.same(key.form.read(found), answer)
+        return False
+
+    def was_copied_from_a_right_result(self, answer: Any) -> bool:
+        """Whether the places that show a typed answer show the right one, with stand-ins.
+
+        A cell prints "k = 9: 41 errors", and the student types [9, 41]. With stand-ins it prints
+        "k = 7: 12 errors", so they would have typed [7, 12]. Of the places that have a typed number
+        and then change, only the last counts: a cell that printed many would have many guesses.
+        """
+        form = self.key.form
+        if form.kind == OPTION:
+            return False
+        try:
+            with Experiment(self.workspace) as cells:
+                cells.run(self.reading)
+                before = cells.numbers()
+            with self._put_right() as cells:
+                cells.run(self.reading)
+                after = cells.numbers()
+        except Stopped:
+            return False
+        changes = [(old, after[at]) for at, old in before.items() if after.get(at, old) != old]
+
+        def retyped(typed: float) -> float:
+            return next((new for old, new in reversed(changes) if form.same(old, typed)), typed)
+
+        return form.same(self.key.right, np.vectorize(retyped, otypes=[float])(answer))
+
+    def _put_right(self) -> Experiment:
+        return Experiment(self.workspace, self.reference, self.blamed)
+
+
+def _read(key: AnswerKey, written: Json) -> Any:
+    if not (isinstance(written, list) and written):
+        raise Unfit("It has no value after your cells have run in order, from the top.")
+    return key.form.read(written[0])
 
 
 def _is_blank(step: Step, name: str) -> bool:
@@ -85,34 +176,11 @@ def _is_settled(statement: Statement, reading: Reading, key: AnswerKey) -> bool:
 
 def _run(workspace: Workspace, reading: Reading, name: str) -> tuple[Json, list[str]]:
     """What the variable holds after the cells have run, and notes on those that failed."""
-    with Kernel(workspace) as kernel:
-        kernel.load(_without_figures(reading))
-        if kernel.failed:  # Perhaps for want of a variable that a figure's cell sets.
-            kernel.load(reading)
+    with Experiment(workspace) as kernel:
+        kernel.run(reading)
         failures = [error for step, error in kernel.failed if step.origin is Origin.OWN]
         notes = [f"One of your cells failed. {error[:200]}" for error in failures[-2:]]
         return kernel.ask("written", name, public=True), notes + [WRITE_IT] * bool(notes)
-
-
-def _without_figures(reading: Reading) -> Reading:
-    """Leave out the supplied figures and experiments, which take seconds, if that is safe.
-
-    It is not when one of them sets a name that is set above it too and that the student reads
-    below it, since the student's code would then run on the older value without failing.
-    """
-    kept: list[Step] = []
-    bound: set[str] = set()
-    stale: set[str] = set()
-    for step in reading:
-        if step.origin is Origin.SUPPLIED and "check.data(" not in step.source:
-            stale |= step.binds & bound
-            continue
-        for item in step.statements:
-            if stale.intersection(item.reads):
-                return reading
-        kept.append(step)
-        bound |= step.binds
-    return kept
 
 
 def _reached_from(names: Collection[str], reading: Reading) -> set[str]:
@@ -132,25 +200,12 @@ def _reached_from(names: Collection[str], reading: Reading) -> set[str]:
     return reached
 
 
-def _follows_from_own_functions(
-    workspace: Workspace, program: Program, key: AnswerKey, answer: Any
-) -> bool:
-    """Run the reference's experiment on the student's functions. Nothing of it is shown."""
-    seconds = workspace.sandbox.policy.limits.cell_seconds
-    with Kernel(workspace) as kernel, contextlib.suppress(Stopped, Unfit):
-        kernel.load(program.in_order(key.name)[0])
-        kernel.ask("run_statement", key.experiment)
-        match kernel.ask("call", key.name, [list(key.data.values())], None, seconds=seconds):
-            case [{"value": found}]:
-                return key.form.same(key.form.read(found), answer)
-    return False
-
-
 def _verdict(
     key: AnswerKey,
     finding: Finding | None,
     statement: Statement | None = None,
     notes: Sequence[str] = (),
+    held: str = "",
 ) -> Verdict:
-    part = PartVerdict(ANSWER, "", key.points, finding)
+    part = PartVerdict(ANSWER, "", key.points, finding, held=held)
     return Verdict(key.name, [part], notes=tuple(notes), answer=judged_code(statement))

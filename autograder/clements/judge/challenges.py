@@ -11,19 +11,22 @@ Nothing that the sealed child says is shown. A failure there is explained on the
 import contextlib
 import functools
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import PartVerdict, Verdict
 from clements.judge.kinds import ChallengeEntry, ChallengeKey
+from clements.judge.outside_knowledge import Suspicion, suspicion
 from clements.judge.program import Origin, Program, Reading
 from clements.judge.reference import stand_in_source
-from clements.judge.scoring import digest_of_predictions, score_of, written_score
+from clements.judge.scoring import digest_of_predictions, score_of, tiers_reached, written_score
 from clements.judge.wording import judged_code, raised, stand_in_note, unreadable, without_example
 from clements.sandbox.channel import Stopped
 from clements.sandbox.host import Sandbox
@@ -31,6 +34,7 @@ from clements_student.baggage import LEARN_FROM_ARGUMENTS, Baggage
 from clements_student.cases import NOT_IMPLEMENTED, Outcome
 from clements_student.comparing import Difference
 from clements_student.explaining import Finding
+from clements_student.predictions import Task
 from clements_student.values import encode
 
 MAX_PACKED = 200_000  # Characters. About a thousand lines of code.
@@ -47,7 +51,8 @@ _BAGGAGE = TypeAdapter(Baggage)
 class LearnerRun:
     """What came of one version of a learner: a score, or a finding that says why there is none.
 
-    `doubt` is for the TA, about the data that it brought.
+    `doubt` is for the TA, about the `carried` bytes of data. `predictions` is a digest of
+    `predicted`, and `packed` can be run again.
     """
 
     score: float | None = None
@@ -55,6 +60,9 @@ class LearnerRun:
     finding: Finding | None = None
     doubt: str = ""
     stand_ins: tuple[str, ...] = ()
+    predicted: np.ndarray | None = None
+    packed: str = ""
+    carried: int = 0
 
 
 @functools.cache
@@ -104,11 +112,11 @@ class Contest:
                     break
         # Of equal runs, the one on definitions alone is the least like what the student saw.
         best = max([*runs[1:], runs[0]], key=lambda run: (self._reached(run), not run.finding))
+        suspected = self._suspicion(best)
+        doubt = f"{suspected.reason} {self._doubt(best)}".strip()
         bars = [tier.bar for tier in key.tiers]
-        entry = ChallengeEntry(
-            key.measure, bars, best.score, code, best.predictions, self._doubt(best)
-        )
-        verdict = self._tiers(best)
+        entry = ChallengeEntry(key.measure, bars, best.score, code, best.predictions, doubt)
+        verdict = self._tiers(best, held=suspected.reason if suspected.holds else "")
         return replace(
             verdict, entry=entry, verbatim=code in key.copies, answer=judged_code(answer)
         )
@@ -128,11 +136,20 @@ class Contest:
     def _readings(self) -> Iterator[Reading]:
         program = self.program
         yield program.definitions()
-        yield from program.in_order(self.key.name)
+        if not self._definitions_say_all():
+            yield from program.in_order(self.key.name)
         supplied = (cell for cell in program.cells if cell.origin is Origin.SUPPLIED)
         needs_more = any(run.finding for run in self._runs.values()) and program.reads_supplied
         if needs_more or any(cell.binds & self._names for cell in supplied):
             yield from program.in_order(self.key.name, supplied=True)
+
+    def _definitions_say_all(self) -> bool:
+        """Whether the cells only define things, and each that the learner uses only once."""
+        statements = (item for cell in self.program.cells for item in cell.statements)
+        bound = Counter(name for item in statements for name in item.binds)
+        is_scored = self._runs and not any(run.finding for run in self._runs.values())
+        is_once = all(bound[name] <= 1 for name in self._names)
+        return bool(is_scored) and is_once and self.program.only_defines
 
     def _try(self, kernel: Kernel) -> LearnerRun:
         """A version that was run before is not run again."""
@@ -163,7 +180,8 @@ class Contest:
                     finding=Finding("It cannot be taken out of the notebook.", error[:300])
                 )
             else:
-                run = self._score(kernel, self._learn(packed))
+                run = self._score(kernel, self._learn(packed, self.key.secret))
+                run = replace(run, packed=packed, carried=baggage.size)
             if max(baggage.most, baggage.size / 2) > DOUBTED_BYTES and not run.doubt:
                 size, place = baggage.size / 1000, baggage.heaviest
                 held = f"It brings {size:,.1f} KB of data, most in `{place:.60}`."
@@ -171,8 +189,8 @@ class Contest:
             self._runs[baggage.digest] = run
         return self._runs[baggage.digest]
 
-    def _learn(self, packed: str) -> Outcome:
-        key, task = self.key, self.key.secret
+    def _learn(self, packed: str, task: Task) -> Outcome:
+        key = self.key
         with sealed(self.workspace.sandbox, key).child() as child:
             try:
                 reply = child.ask("learn", [packed, task.call, encode(task.driver)], key.seconds)
@@ -187,15 +205,30 @@ class Contest:
         found = self.key.secret.read(outcome)
         if isinstance(found, Difference):
             return LearnerRun(finding=self._explain(kernel, found, outcome))
-        try:
-            score = score_of(self.key, found)
-        except Exception:  # The scorer's message could quote a label.
-            score = math.nan
-        if not math.isfinite(score):
+        if (score := self._finite_score(found)) is None:
             return LearnerRun(
                 finding=Finding(f"Its predictions have no finite {self.key.measure}.")
             )
-        return LearnerRun(score, digest_of_predictions(found))
+        return LearnerRun(score, digest_of_predictions(found), predicted=found)
+
+    def _finite_score(self, predicted: np.ndarray) -> float | None:
+        try:
+            score = score_of(self.key, predicted)
+        except Exception:  # The scorer's message could quote a label.
+            return None
+        return score if math.isfinite(score) else None
+
+    def _suspicion(self, run: LearnerRun) -> Suspicion:
+        is_known = run.predictions in self.key.controls.honest
+        if run.predicted is None or is_known or not self._reached(run):
+            return Suspicion()
+
+        def learn(control: Task) -> np.ndarray | None:
+            found = control.read(self._learn(run.packed, control))
+            is_scored = isinstance(found, np.ndarray) and self._finite_score(found) is not None
+            return np.asarray(found) if is_scored else None
+
+        return suspicion(self.key, run.predicted, run.carried, learn)
 
     def _explain(self, kernel: Kernel, fault: Difference, outcome: Outcome) -> Finding:
         """Show the failure on the public example, if it fails there in the same way."""
@@ -217,9 +250,7 @@ class Contest:
         return ""
 
     def _reached(self, run: LearnerRun) -> int:
-        """How many tiers. They rise, so these are the first ones."""
-        score = run.score
-        return 0 if score is None else sum(tier.bar.cleared_by(score) for tier in self.key.tiers)
+        return tiers_reached(self.key, run.score)
 
     def _doubt(self, run: LearnerRun) -> str:
         key = self.key
@@ -230,7 +261,8 @@ class Contest:
             )
         return run.doubt
 
-    def _tiers(self, run: LearnerRun) -> Verdict:
+    def _tiers(self, run: LearnerRun, held: str = "") -> Verdict:
+        """With a reason in `held`, the tiers that it reaches are left to a TA."""
         key, reached = self.key, self._reached(run)
         parts = [PartVerdict(t.name, t.about, t.points, run.finding) for t in key.tiers]
         if run.score is None:
@@ -240,6 +272,9 @@ class Contest:
         for at, tier in list(enumerate(key.tiers))[reached:]:
             short = Finding(f"This tier needs {key.measure} of {tier.bar}, and yours is {score}.")
             parts[at] = replace(parts[at], finding=short)
+        if held:
+            undecided = Finding(f"{LEARN_FROM_ARGUMENTS} A TA decides whether this one does.")
+            parts[:reached] = [replace(p, finding=undecided, held=held) for p in parts[:reached]]
         if len(known) == 1 and reached < len(parts):
             parts[reached] = replace(parts[reached], mistake=known[0].mistake, hint=known[0].hint)
         tier_name = key.tiers[reached - 1].name.replace("_", " ")

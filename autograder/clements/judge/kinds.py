@@ -63,6 +63,19 @@ class TierKey:
 
 
 @dataclass(frozen=True)
+class Controls:
+    """Tasks that show whether a learner brought its answers along. See `authoring.controls`.
+
+    One is None where it cannot be made, or where the reference would be suspected on it. `honest`
+    are digests of what the author's own learners predict, which need no control.
+    """
+
+    twins: Task | None
+    shuffled: Task | None
+    honest: frozenset[str]
+
+
+@dataclass(frozen=True)
 class ChallengeKey:
     """A challenge. `secret.call` goes to a confined learner; `labels` and `scorer` go nowhere.
 
@@ -83,6 +96,7 @@ class ChallengeKey:
     wrong: list[WrongAnswer]
     uses: list[str]
     copies: frozenset[str]
+    controls: Controls
 
 
 @dataclass(frozen=True)
