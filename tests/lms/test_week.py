@@ -16,6 +16,7 @@ from lms_support import (
     outputs,
     run_without_clements,
     saved_by_colab,
+    snapshot,
     unzipped,
     zipped,
 )
@@ -208,6 +209,14 @@ def test_a_week_on_moodle(course, tmp_path):
     (course / "other.csv").write_text(WORKSHEET.replace("Participant 7", "Participant 9"))
     export = "export", NAME, "--format", "moodle", "--into", "other.csv"
     assert "is not the worksheet" in command(course, *export, code=1)
+    # A gradebook does not renew the worksheet, by which these grades go.
+    (course / "other.csv").write_text(f"Email address,Assignment: {NAME} (Real)\na@example.edu,1\n")
+    assert "today's worksheet" in command(course, *export, code=1)
+    (course / "other.csv").write_text(
+        WORKSHEET.replace("edu,Submitted,,", "edu,Submitted,9.00,", 1)
+    )
+    assert "ada has 9.00, not 35" in command(course, *export)
+    assert [row[0][-2:] for row in rows(course / "grades-moodle.csv")[1:]] == ["74", "72"]
 
 
 @pytest.mark.parametrize(
@@ -280,9 +289,9 @@ def test_no_export_holds_a_blank(two_weeks):
 
     settings = two_weeks / "clements.toml"
     settings.write_text(f"[assignments.{NAME}]\nlms_points = 5\n[assignments.hw1]\n")
-    command(two_weeks, "export", NAME, "--format", "moodle")
+    command(two_weeks, "export", NAME, "--format", "moodle", "--overwrite")
     assert rows(two_weeks / "grades-moodle.csv")[1][-1] == "4"
-    export = "export", "hw1", "--format", "canvas"
+    export = "export", "hw1", "--format", "canvas", "--overwrite"
     settings.write_text('[assignments.hw1]\nlms_column = "Quiz 2"\n')
     assert "'Quiz 1 (88100)'" in command(two_weeks, *export, code=1)
     settings.write_text('[assignments.hw1]\nlms_column = "quiz 1"\n')
@@ -294,3 +303,39 @@ def test_no_export_holds_a_blank(two_weeks):
     (two_weeks / "twice.csv").write_text(CANVAS.replace("Quiz 1", "Perceptron quiz"))
     export = "export", NAME, "--format", "canvas", "--into", "twice.csv"
     assert "set lms_column" in command(two_weeks, *export, code=1)
+
+
+def test_a_later_export_neither_undoes_a_change_nor_loses_a_grade(two_weeks):
+    export, path = ("export", NAME, "--format", "canvas"), two_weeks / "grades-canvas.csv"
+
+    def exported(**held):
+        today = CANVAS
+        for student, grade in held.items():
+            today = today.replace(f"{student},A,", f"{student},A,{grade}")
+        (two_weeks / "today.csv").write_text(today)
+        command(two_weeks, *export, "--into", "today.csv")
+        return {row[3]: row[5] for row in rows(path)[2:]}
+
+    assert "Error" in command(two_weeks, *export, "--to", "no/folder.csv", code=1)
+    command(two_weeks, *export)
+    before = snapshot(two_weeks)
+    assert "--into" in command(two_weeks, *export, code=1)
+    assert "only what is new: hw1" in command(two_weeks, "export", "--format", "canvas", code=1)
+    assert snapshot(two_weeks) == before
+    command(two_weeks, "export", "hw1", "--format", "canvas")
+
+    assert exported() == {"ada": "16", "r2": "16"}  # The first file was never imported.
+    mark(two_weeks, "ada", 2, "")
+    assert exported(ada="16.00", r2="12.00") == {"ada": "20"}
+    assert exported(ada="16.00", r2="12.00") == {"ada": "20"}  # Nor was that one.
+    assert exported(ada="20.00", r2="EX") == {"ada": "20"}
+    assert exported(ada="16.00", r2="16.00") == {"r2": "16"}  # Someone has set hers back.
+
+    (two_weeks / "section.csv").write_text(re.sub(".*,ada,.*\n", "", CANVAS))
+    assert "lacks them: ada" in command(two_weeks, *export, "--into", "section.csv")
+    assert canvas_imports(path) == {"88123": {"points": "20", "102": "16"}}
+
+    (two_weeks / "collected" / "exported-canvas.json").unlink()
+    (two_weeks / "collected" / "exported.json").write_text(json.dumps({NAME: {"ada": ["14"]}}))
+    assert "--into" in command(two_weeks, *export, code=1)
+    assert exported(ada="14.00") == {"ada": "20", "r2": "16"}

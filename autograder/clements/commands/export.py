@@ -24,6 +24,7 @@ def export(
     """Write grades for a spreadsheet, Canvas or Moodle.
 
     Without NAMES, it takes every assignment with submissions. Only final grades are filled in.
+    An assignment that was exported to Canvas or Moodle before needs --into or --overwrite.
     """
     from clements.course import Course
     from clements.gradebook.book import open_gradebook

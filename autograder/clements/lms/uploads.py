@@ -1,7 +1,6 @@
 """Grade files for Canvas and Moodle. Both read a blank as "erase", so no file has one."""
 
 import glob
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,9 +10,10 @@ from clements.errors import ClementsError
 from clements.gradebook.class_list import Person
 from clements.lms.columns import Column, LmsGradebook, as_number
 from clements.lms.export import GradeTable, number, write_csv
+from clements.lms.exported import Exported
 from clements.lms.layouts import Platform
 from clements.lms.matching import Roster
-from clements.lms.record import Record, collected, gradebook_copy, worksheet_copy
+from clements.lms.record import Record, gradebook_copy, worksheet_copy
 from clements.lms.worksheet import Worksheet
 
 MOODLE_DEFAULT_POINTS = 100  # Of a new assignment, and of an item that an import makes.
@@ -44,25 +44,29 @@ class Target:
 
 @dataclass
 class Uploads:
-    """Plans an export. `sent` is every grade exported so far, by assignment and student."""
+    """Plans an export. `todays` is our copy of the file that was given with `--into`."""
 
     course: Course
     table: GradeTable
     platform: Platform
     overwrite: bool
-    is_fresh: bool = False  # Whether we have the LMS's grades as they are today.
+    todays: Path | None = None
     notes: list[str] = field(default_factory=list)
-    sent: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    exported: Exported = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.exported = Exported.read(self.course, self.platform)
 
     def take(self, path: Path) -> None:
         """Go by this gradebook or worksheet from now on."""
-        book, self.is_fresh = LmsGradebook.read(path, Roster([])), True
+        book = LmsGradebook.read(path, Roster([]))
         if book and book.platform == self.platform:
-            self.course.write(gradebook_copy(self.course), path.read_bytes())
+            self.todays = gradebook_copy(self.course)
         elif book or self.platform == Platform.CANVAS:
             raise ClementsError(f"{path} is not a gradebook as {self.platform} exports it.")
         else:
-            self.course.write(worksheet_copy(self.course, self._owner(path)), path.read_bytes())
+            self.todays = worksheet_copy(self.course, self._owner(path))
+        self.course.write(self.todays, path.read_bytes())
 
     def _owner(self, worksheet: Path) -> str:
         """Moodle numbers participants anew for each assignment, so the numbers tell whose it is."""
@@ -82,37 +86,63 @@ class Uploads:
         def beside(name: str) -> Path:
             return path.with_name(f"{path.stem}.more-{name}{path.suffix}")
 
+        self._require_todays_grades()
         uploads = self._files()
-        self.course.write(self._sent_path, json.dumps(self.sent).encode())
         for earlier in path.parent.glob(f"{glob.escape(path.stem)}.more-*{path.suffix}"):
             earlier.unlink()  # It would bring back older grades.
         for upload in uploads:
             target = path if upload is uploads[0] else beside(upload.label)
             write_csv(target, upload.rows)
             self.notes.append(f"Wrote {target}. {upload.how}")
+        self.exported.write(self.course)
         if uploads[1:]:
             self.notes.append(
                 f"Upload all {len(uploads)} files. In one, a blank would erase a grade."
             )
-        if not (self.is_fresh or self.overwrite):
+        if not (self.todays or self.overwrite):
             self.notes.append(
-                f"If you have changed these grades in {self.platform}, export again with --into "
-                "and today's gradebook or worksheet, to keep your changes."
+                f"If any of these grades is already in {self.platform}, export again with --into "
+                "and today's gradebook or worksheet, to keep it."
             )
         return self.notes
 
+    def _source(self, name: str) -> Path:
+        """Our copy of the LMS's file that has this assignment's grades."""
+        sheet = worksheet_copy(self.course, name)
+        by_worksheet = self.platform == Platform.MOODLE and sheet.exists()
+        return sheet if by_worksheet else gradebook_copy(self.course)
+
+    def _require_todays_grades(self) -> None:
+        """Since its last export, a grade may have been changed in the LMS, or never imported.
+
+        To send it again would undo the change, and to leave it out would lose it. Only the LMS's
+        own file says which it is.
+        """
+        again = filter(self.exported.has, self.table.points)
+        unknown = [name for name in again if self._source(name) != self.todays]
+        if self.overwrite or not unknown:
+            return
+        by_worksheet = self._source(unknown[0]) != gradebook_copy(self.course)
+        remedy = (
+            f"Export {unknown[0]} alone, with --into and today's worksheet"
+            if by_worksheet
+            else "Download today's gradebook, and give it with --into"
+        )
+        new = [name for name in self.table.points if not self.exported.has(name)]
+        raise ClementsError(
+            f"Exported before: {', '.join(unknown)}. Another import could replace grades that were "
+            f"changed in {self.platform} since, so no file was written. {remedy}. "
+            "If none was changed there, use --overwrite."
+            + (f" Or name only what is new: {' '.join(new)}." if new else "")
+        )
+
     def _files(self) -> list[Upload]:
-        if self._sent_path.exists():
-            try:
-                self.sent = json.loads(self._sent_path.read_bytes())
-            except ValueError:
-                raise ClementsError(f"{self._sent_path} is damaged. Delete it.") from None
         roster, copy = Roster(self.table.people), gradebook_copy(self.course)
         book = LmsGradebook.read(copy, roster) if copy.exists() else None
         book = book if book and book.platform == self.platform else None
         worksheets, targets = [], []
         for name in self.table.points:
-            if self.platform == Platform.MOODLE and worksheet_copy(self.course, name).exists():
+            if self._source(name) != copy:
                 worksheets.append(self._worksheet(name, roster))
                 continue
             setting = self.course.settings.assignment(name).lms_column
@@ -127,28 +157,27 @@ class Uploads:
             raise ClementsError("Two assignments lead to one column. Set lms_column for each.")
         return [*self._tables(targets), *worksheets]
 
-    @property
-    def _sent_path(self) -> Path:
-        return collected(self.course) / "exported.json"
-
     def _target(self, name: str, column: Column) -> Target:
         """A grade in the LMS that no export put there was entered by hand, and stays."""
         own = self.table.points[name]
         default = MOODLE_DEFAULT_POINTS if self.platform == Platform.MOODLE else own
         points = column.points or self.course.settings.assignment(name).lms_points or default
-        grades, kept, capped = {}, [], []
+        is_todays = self._source(name) == self.todays
+        grades, kept, capped, unseen = {}, [], [], []
         for student, score in self.table.final_scores(name).items():
             scaled = score * points / own if own else 0
             if self.platform == Platform.MOODLE and round(scaled, 2) > points:
                 scaled = points
                 capped.append(student)
-            grade, sent = number(scaled), self.sent.setdefault(name, {}).setdefault(student, [])
-            entered = column.entered.get(student, "").strip("-")
-            if entered and not self.overwrite and number(as_number(entered)) not in (grade, *sent):
+            grade, entered = number(scaled), column.entered.get(student, "").strip("-")
+            held, ours = number(as_number(entered)), (grade, *self.exported.of(name, student))
+            if entered and held not in ours and not self.overwrite:
                 kept.append(f"{student} has {entered}, not {grade}")
-                continue
-            grades[student] = grade
-            sent += [grade] * (grade not in sent)
+            elif is_todays and column.title and not (student in column.entered or self.overwrite):
+                unseen.append(student)  # As in the export of one section.
+            else:
+                grades[student] = grade
+                self.exported.add(name, student, grade, seen=held if is_todays else "")
 
         scaling = f", scaled from {number(own)}" if points != own else ""
         self.notes.append(f"{name} goes in {column.heading!r}, out of {number(points)}{scaling}.")
@@ -157,6 +186,8 @@ class Uploads:
                 f"  Kept what was entered in {self.platform}: {'; '.join(kept)}. "
                 "--overwrite replaces those."
             )
+        if unseen:
+            self.notes.append(f"  Left out, since the gradebook lacks them: {', '.join(unseen)}.")
         if capped:
             self.notes.append(f"  Moodle takes no more than the maximum: {', '.join(capped)}.")
         return Target(name, column.heading, points, grades)
