@@ -2,15 +2,13 @@
 
 import csv
 import json
-import re
 
 import pytest
 
 from clements.authoring.assignment import KIT, Assignment, names_in
 from clements.authoring.build import student_files
-from clements.authoring.wording import model_answer
 from clements_student.values import decode
-from support import ROOT, answered, clements, nbgrader, results, run_in_kernel, submit, totals
+from support import ROOT, answered, clements, nbgrader, results, submit, totals
 
 NAMES = names_in(KIT)
 
@@ -43,26 +41,6 @@ def rounded(checks):
 @pytest.mark.parametrize("name", NAMES)
 def test_verify(name):
     assert f"ok {name}" in clements(ROOT, "verify", name, "--seeds", 3, "--figures")
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_solved_notebook_runs_in_a_stock_kernel(name):
-    """Straight from assignments/, as for a student who has no hub."""
-    assignment = Assignment.load(KIT / name)
-    notebook = json.loads((KIT / name / f"{name}.ipynb").read_text(encoding="utf-8"))
-    right = {exercise.name: model_answer(exercise) for exercise in assignment.declared}
-    for cell in notebook["cells"]:
-        cell["source"] = right.get(cell["id"], "".join(cell["source"]))
-    outputs = run_in_kernel(notebook, KIT / name)
-    assert [output for output in outputs if output["output_type"] == "error"] == []
-    assert [output for output in outputs if output.get("name") == "stderr"] == []
-    printed = "".join(output.get("text", "") for output in outputs)
-    assert (
-        printed.count(": right on ")
-        == len(re.findall(r"^✓ .* passes +[\d.]+$", printed, re.MULTILINE))
-        == sum(len(exercise.parts) for exercise in assignment.exercises)
-    )
-    assert any("image/png" in output.get("data", ()) for output in outputs)
 
 
 @pytest.mark.parametrize("name", ["logistic_regression", "nearest_neighbors"])

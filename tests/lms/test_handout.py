@@ -16,14 +16,45 @@ from lms_support import (
     unzipped,
 )
 
-from clements.authoring.assignment import KIT, names_in
+from clements.authoring.assignment import KIT, Assignment, names_in
+from clements.authoring.wording import model_answer
 from clements.building.bundle import needed_files
-from support import FULL, NAME, code, feedback, submit, totals
+from support import FULL, NAME, code, feedback, run_in_kernel, submit, totals
 
 
 def packed_files(notebook):
     packed = re.search(r"clements-handout:([\w+/=]+)", json.dumps(notebook))[1]
     return unzipped(io.BytesIO(base64.b64decode(packed)))
+
+
+def shipped(name):
+    return json.loads((KIT / name / f"{name}.ipynb").read_bytes())
+
+
+def code_of(notebook):
+    return ["".join(c["source"]).strip() for c in notebook["cells"] if c["cell_type"] == "code"]
+
+
+def assert_solved(name, shown):
+    assert [output for output in shown if output["output_type"] == "error"] == []
+    assert [output for output in shown if output.get("name") == "stderr"] == []
+    printed = "".join(output.get("text", "") for output in shown)
+    assert (
+        printed.count(": right on ")
+        == len(re.findall(r"^✓ .* passes +[\d.]+$", printed, re.MULTILINE))
+        == sum(len(exercise.parts) for exercise in Assignment.load(KIT / name).exercises)
+    )
+    assert any("image/png" in output.get("data", ()) for output in shown)
+
+
+def test_solved_notebook_runs_in_a_stock_kernel():
+    """Straight from assignments/, with the student package installed. This one has data/."""
+    name = "losses"
+    right = {item.name: model_answer(item) for item in Assignment.load(KIT / name).declared}
+    notebook = shipped(name)
+    for cell in notebook["cells"]:
+        cell["source"] = right.get(cell["id"], "".join(cell["source"]))
+    assert_solved(name, run_in_kernel(notebook, KIT / name))
 
 
 @pytest.mark.parametrize("name", names_in(KIT))
@@ -35,13 +66,17 @@ def test_solved_handout_runs_alone_and_earns_full_marks(name, tmp_path):
     flagged = [(c.metadata.nbgrader, c.source) for c in source.cells if "nbgrader" in c.metadata]
     answers = {flags.grade_id: text for flags, text in flagged if flags.solution}
     points = [flags.points for flags, _ in flagged if flags.grade and not flags.solution]
-    nbformat.validate(handout(course, {}, name))
-    assert not any(b"BEGIN SOLUTION" in f for f in packed_files(handout(course, {}, name)).values())
+    nbformat.validate(blank := handout(course, {}, name))
+    assert not any(b"BEGIN SOLUTION" in f for f in packed_files(blank).values())
 
     ran = run_without_clements(handout(course, answers, name), empty)
-    assert outputs(ran, "error") == []
-    assert [output for output in outputs(ran, "stream") if output["name"] == "stderr"] == []
-    assert any("image/png" in output["data"] for output in outputs(ran, "display_data"))
+    assert_solved(name, [output for cell in ran.cells for output in cell.get("outputs", ())])
+
+    # That was also the code and the data in assignments/, which need no run of their own.
+    packed, (first, *rest) = packed_files(blank), code_of(blank)
+    assert "clements-handout:" in first and rest == code_of(shipped(name))
+    for path in (path for path in (KIT / name).glob("data/**/*") if path.is_file()):
+        assert packed[f"files/{path.relative_to(KIT / name)}"] == path.read_bytes()
 
     submit(course, "s", {f"Copy of {name}.ipynb": saved_by_colab(ran)}, name=name)
     command(course, "grade", name)
