@@ -18,7 +18,7 @@ from benchmarks.timing import Cost, measure, seconds
 from clements.building.handout import packed_cell, with_packed_cell
 from clements.course import Course
 from clements.gradebook.book import find_assignment, open_gradebook
-from clements.gradebook.digests import Basis, work_digest
+from clements.gradebook.digests import Basis, listing_digest, work_digest
 from clements.gradebook.result import Graded, Result
 from clements.gradebook.standings import standings
 from clements.gradebook.store import Store, Work
@@ -57,7 +57,8 @@ def grade_by_copying(root: Path, ids: list[str]) -> None:
             shutil.copytree(source, target, copy_function=os.link)
             scores = {cell: mark.score for (_, cell), mark in twin.marks.items()}
             result = Result({NAME: Graded(b"", scores, {})}, verdicts=twin.verdicts)
-            store.save(Work(student, None, work_digest(course, NAME, student)), result)
+            digests = work_digest(course, NAME, student), listing_digest(course, NAME, student)
+            store.save(Work(student, None, *digests), result)  # As `clements grade` stores it.
 
 
 def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:

@@ -22,6 +22,7 @@ from lms_support import (
 )
 
 from benchmarks import ordinary
+from clements.lms import canvas_feedback
 from support import FULL, NAME, RIGHT, answered, code, feedback, mark, submit, totals
 
 WRONG = RIGHT | {"centered": "def centered(X):\n    return X - X.mean()"}
@@ -79,12 +80,15 @@ def moodle_reads(path, participants):
     return None
 
 
-def test_a_week_on_canvas(course, tmp_path):
+def test_a_week_on_canvas(course, tmp_path, monkeypatch):
+    monkeypatch.setattr(canvas_feedback, "BATCH", 1)  # So that there are more tasks than workers.
     (course / "clements.toml").write_text(SETTINGS)
     (course / "canvas.csv").write_text(CANVAS)
     command(course, "roster", "canvas.csv")
     wrong = handout(course, WRONG)
     wrong["cells"].append(code("my_scratch = 1") | {"id": "mine", "execution_count": None})
+    halves = [{"output_type": "stream", "name": "stdout", "text": "\ud83d"}]  # Of an emoji.
+    wrong["cells"].append(code("# \ud83d") | {"id": "cut", "execution_count": 1, "outputs": halves})
     right, own_zip = saved_by_colab(handout(course)), io.BytesIO()
     download = {
         f"løvåsada_101_901_Copy of {NAME}.ipynb": saved_by_colab(wrong),

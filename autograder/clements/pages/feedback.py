@@ -43,7 +43,11 @@ def blocks(notebook: Json, title: str, standing: Standing) -> list[Block]:
 
     A judged notebook is cut down to its exercises, questions and figures. Any other is shown whole.
     """
-    whole = cell_blocks(notebook, title, standing)
+    return told_blocks(cell_blocks(notebook, title, standing), title, standing)
+
+
+def told_blocks(whole: list[tuple[Json, Block]], title: str, standing: Standing) -> list[Block]:
+    """The same, from the notebook's `cell_blocks`."""
     if not standing.verdicts:
         return [block for _, block in whole]
     return list(_judged_blocks(whole, title, standing))
