@@ -22,22 +22,19 @@ FIRST_DRAWS = random.Random(0).random(), np.random.RandomState(0).random()
 
 def invoke(function: Callable[..., Any], call: Json, driver: Json = None) -> Json:
     """Call `function` on fresh arguments, in a state that no earlier code has shaped."""
-    args = decode(call)
+    args, drive = decode(call), driver and decode(driver)
     random.seed(0)
     np.random.seed(0)
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            result = decode(driver)(function, *args) if driver else function(*args)
+            result = drive(function, *args) if drive else function(*args)
     except (Exception, SystemExit) as error:
         return {"error": _message(error), "line": failing_line(error, function)} | _drew()
     try:
         value = encode(result)
     except NotData as error:
         value = {"opaque": str(error)}
-    return {
-        "value": value,
-        "modified": any(changed(now, before) for now, before in zip(args, call, strict=True)),
-    } | _drew()
+    return {"value": value, "modified": any(map(changed, args, call))} | _drew()
 
 
 def _drew() -> Json:
@@ -47,7 +44,7 @@ def _drew() -> Json:
 
 def changed(now: Any, before: Json) -> bool:
     try:
-        mutable = isinstance(now, np.ndarray | list | dict) or is_table(now)
+        mutable = isinstance(now, (np.ndarray, list, dict)) or is_table(now)
         return mutable and encode(now) != before
     except NotData:
         return True

@@ -4,7 +4,7 @@ Whatever is not plain data arrives as an `Opaque` description, so no object of a
 making ever takes part in a comparison.
 """
 
-import base64
+import binascii
 import functools
 import math
 import numbers
@@ -21,6 +21,7 @@ Json = Any
 
 MAX_BYTES = 5_000_000
 BYTES_PER_ITEM = 10
+NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
 
 
 @dataclass(frozen=True)
@@ -64,103 +65,117 @@ def _describe(value: Any) -> Json:
 
 def encode(value: Any, other: Callable[[Any], Json] = _describe) -> Json:
     """Return `value` as JSON data. `other` encodes what is not plain data."""
-    room = MAX_BYTES
+    try:
+        return _Encoder(other).walk(value)
+    except (NotData, RecursionError, OverflowError):
+        raise NotData(f"{type(value).__name__} far too large to be the answer") from None
 
-    def spend(size: int) -> None:
-        nonlocal room
-        room -= size
-        if room < 0:
+
+class _Encoder:
+    """Encodes one value, until it has used up its room. The commonest types are tested first."""
+
+    def __init__(self, other: Callable[[Any], Json]) -> None:
+        self.other, self.room = other, MAX_BYTES
+
+    def spend(self, size: int) -> None:
+        self.room -= size
+        if self.room < 0:
             raise NotData("far too large to be the answer")
 
-    def array(item: np.ndarray, tag: str) -> Json:
+    def array(self, item: np.ndarray, tag: str) -> Json:
         if item.dtype.kind not in "biuf":
-            spend(item.size)
-            return {"objects": walk(item.tolist())} if tag == "array" else walk(item.item())
-        spend(item.nbytes)
-        return {tag: [item.dtype.str, list(item.shape), base64.b64encode(item.tobytes()).decode()]}
+            self.spend(item.size)
+            plain = self.walk(item.tolist())
+            return {"objects": plain} if tag == "array" else plain
+        self.spend(item.nbytes)
+        text = binascii.b2a_base64(item.tobytes(), newline=False).decode()
+        return {tag: [item.dtype.str, list(item.shape), text]}
 
-    def walk(item: Any) -> Json:
-        spend(BYTES_PER_ITEM)
+    def walk(self, item: Any) -> Json:
+        self.spend(BYTES_PER_ITEM)
+        if item is None or type(item) in (float, bool):
+            return item
+        if isinstance(item, np.ndarray):
+            return self.array(np.asarray(item), "array")
+        if isinstance(item, NUMPY_NUMBERS):
+            return self.array(np.asarray(item), "scalar")
+        if isinstance(item, int) and item.bit_length() < 1000:
+            return int(item)
+        walk = self.walk
         match item:
-            case None | bool():
-                return item
-            case np.ndarray():
-                return array(np.asarray(item), "array")
-            case np.bool_() | np.integer() | np.floating():
-                return array(np.asarray(item), "scalar")
-            case str():
-                spend(len(item))
-                return str(item)
-            case int() if item.bit_length() < 1000:
-                return int(item)
-            case numbers.Real():
-                return float(item)
             case list() | range():
-                return [walk(part) for part in item]
+                return list(map(walk, item))
             case tuple():
-                return {"tuple": [walk(part) for part in item]}
-            case set() | frozenset():
-                return {"set": [walk(part) for part in item]}
+                return {"tuple": list(map(walk, item))}
+            case str():
+                self.spend(len(item))
+                return str(item)
             case dict():
                 return {"dict": [[walk(key), walk(part)] for key, part in item.items()]}
+            case set() | frozenset():
+                return {"set": list(map(walk, item))}
+            case numbers.Real():
+                return float(item)
             case np.random.Generator() if isinstance(item.bit_generator, np.random.PCG64):
                 return {"rng": item.bit_generator.state, "seed": _seed_of(item)}
             case Fixture():
                 return {"fixture": [item.name, item.source]}
             case functools.partial():
                 return {"partial": [walk(item.func), walk(item.args), walk(item.keywords)]}
-        return {"table": walk(frames.take_apart(item))} if frames.is_table(item) else other(item)
-
-    try:
-        return walk(value)
-    except (NotData, RecursionError, OverflowError):
-        raise NotData(f"{type(value).__name__} far too large to be the answer") from None
+        if frames.is_table(item):
+            return {"table": walk(frames.take_apart(item))}
+        return self.other(item)
 
 
 def decode(data: Json, fixtures: Container[Fixture] | None = None) -> Any:
     """Rebuild a value. Data from a student may name only the given `fixtures`."""
-
-    def walk(item: Json) -> Any:
-        match item:
-            case None | bool() | int() | float() | str():
-                return item
-            case list():
-                return [walk(part) for part in item]
-            case {"array": [str(dtype), list(shape), str(text)]} if dtype[1:2] in ("b", *"iuf"):
-                flat = np.frombuffer(base64.b64decode(text), np.dtype(dtype[:4]))
-                return flat.reshape(shape).copy()
-            case {"scalar": body}:
-                return walk({"array": body})[()]
-            case {"objects": body}:
-                parts = walk(body)
-                table = np.array(parts, dtype=object)
-                texts = all(isinstance(part, str) and len(part) < 100 for part in table.flat)
-                return table.astype(str) if texts else table
-            case {"tuple": list(parts)}:
-                return tuple(walk(parts))
-            case {"set": list(parts)}:
-                return set(walk(parts))
-            case {"dict": list(pairs)}:
-                return dict(walk(pairs))
-            case {"table": list(parts)}:
-                return frames.put_together(*walk(parts))
-            case {"opaque": str(description)}:
-                return Opaque(description[:100])
-            case {"rng": state}:
-                rng = np.random.default_rng(int(item.get("seed") or 0))
-                rng.bit_generator.state = state
-                return rng
-            case {"fixture": [str(name), str(source)]}:
-                if fixtures is None or Fixture(name, source) in fixtures:
-                    return Fixture(name, source)
-            case {"partial": [function, args, keywords]}:
-                return functools.partial(walk(function), *walk(args), **walk(keywords))
-        raise NotData("not the form of any value")
-
     try:
-        return walk(data)
+        return _decoded(data, fixtures)
     except Exception as error:
         raise NotData(type(error).__name__) from None
+
+
+def _decoded(item: Json, fixtures: Container[Fixture] | None) -> Any:
+    if isinstance(item, list):
+        return [_decoded(part, fixtures) for part in item]
+    if item is None or isinstance(item, (int, float, str)):
+        return item
+    if "array" in item:
+        return _array(*item["array"])
+    if "scalar" in item:
+        return _array(*item["scalar"])[()]
+    match item:
+        case {"tuple": list(parts)}:
+            return tuple(_decoded(parts, fixtures))
+        case {"dict": list(pairs)}:
+            return dict(_decoded(pairs, fixtures))
+        case {"set": list(parts)}:
+            return set(_decoded(parts, fixtures))
+        case {"objects": body}:
+            table = np.array(_decoded(body, fixtures), dtype=object)
+            texts = all(isinstance(part, str) and len(part) < 100 for part in table.flat)
+            return table.astype(str) if texts else table
+        case {"table": list(parts)}:
+            return frames.put_together(*_decoded(parts, fixtures))
+        case {"opaque": str(description)}:
+            return Opaque(description[:100])
+        case {"rng": state}:
+            rng = np.random.default_rng(int(item.get("seed") or 0))
+            rng.bit_generator.state = state
+            return rng
+        case {"fixture": [str(name), str(source)]}:
+            if fixtures is None or Fixture(name, source) in fixtures:
+                return Fixture(name, source)
+        case {"partial": list(parts)}:
+            function, args, keywords = _decoded(parts, fixtures)
+            return functools.partial(function, *args, **keywords)
+    raise NotData("not the form of any value")
+
+
+def _array(dtype: str, shape: list[int], text: str) -> np.ndarray:
+    if not (isinstance(dtype, str) and dtype[1] in "biuf" and isinstance(shape, list)):
+        raise NotData("not an array of numbers")
+    return np.frombuffer(binascii.a2b_base64(text), dtype[:4]).reshape(shape).copy()
 
 
 def _seed_of(rng: np.random.Generator) -> int | None:
