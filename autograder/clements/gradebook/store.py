@@ -1,5 +1,6 @@
 """Write results to the gradebook, each in one transaction."""
 
+import functools
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,10 @@ from clements.gradebook.marking_tables import MARKS
 from clements.gradebook.result import Graded, Result, verdicts_to_json
 from clements.gradebook.standing import Withdrawn
 from clements.gradebook.tables import COMMENTS, GRADES, NOTEBOOKS, RESULTS, STUDENTS, SUBMISSIONS
+
+DELETE_RESULT = RESULTS.delete().filter_by(
+    assignment=sql.bindparam("assignment"), student=sql.bindparam("student")
+)
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,8 @@ class Store:
                 "notices": result.notices,
                 "verdicts": verdicts_to_json(result.verdicts),
             }
-            db.execute(RESULTS.delete().filter_by(**key))
-            db.execute(RESULTS.insert(), key | asdict(self.basis) | row)
+            db.execute(DELETE_RESULT, key)
+            db.execute(_insertion(RESULTS), key | vars(self.basis) | row)
 
     def _save_scores(
         self,
@@ -87,7 +92,7 @@ class Store:
         earlier: _Marked,
     ) -> _Marked:
         submission = _row(db, SUBMISSIONS, **owner)
-        db.execute(SUBMISSIONS.update().filter_by(id=submission).values(timestamp=work.timestamp))
+        db.execute(_update(SUBMISSIONS), {"row": submission, "timestamp": work.timestamp})
         withdrawn = earlier.withdrawn if earlier.digest == work.digest else []
         for title, graded in result.notebooks.items():
             ids = {"assignment_id": submission, "notebook_id": self.notebook_ids[title]}
@@ -101,8 +106,8 @@ class Store:
     def _save_grades(
         self, db: sql.Connection, notebook: str, title: str, graded: Graded, replaced: set[str]
     ) -> list[Withdrawn]:
-        query = sql.select(*GRADES.c["cell_id", "manual_score", "extra_credit"])
-        given = {row[0]: row[1:] for row in db.execute(query.filter_by(notebook_id=notebook))}
+        rows = _find(db, GRADES, ("cell_id", "manual_score", "extra_credit"), notebook_id=notebook)
+        given = {row[0]: row[1:] for row in rows}
         grades, withdrawn = {}, []
         for cell, cell_id in self.graded_cells[title].items():
             manual, extra = given.get(cell_id, (None, None))
@@ -143,12 +148,11 @@ class Store:
 
 
 def _earlier(db: sql.Connection, key: dict[str, str], owner: dict[str, str], work: Work) -> _Marked:
-    query = sql.select(*RESULTS.c["marked_work_digest", "answers", "withdrawn"]).filter_by(**key)
-    if row := db.execute(query).first():
+    if row := _find(db, RESULTS, ("marked_work_digest", "answers", "withdrawn"), **key).first():
         withdrawn = [Withdrawn(**fields) for fields in row.withdrawn]
         return _Marked(row.marked_work_digest, row.answers, withdrawn)
     # If stock nbgrader graded the earlier work, only its time can show that it was other work.
-    then = db.scalar(sql.select(SUBMISSIONS.c.timestamp).filter_by(**owner))
+    then = _find(db, SUBMISSIONS, ("timestamp",), **owner).scalar()
     resubmitted = then and work.timestamp and then != work.timestamp
     return _Marked(f"submitted at {then}" if resubmitted else "", {}, [])
 
@@ -182,10 +186,10 @@ def _clear_auto_scores(db: sql.Connection, owner: dict[str, str]) -> None:
 
 def _row(db: sql.Connection, table: sql.Table, **key: str) -> str:
     """The id of a row, which is made if it is missing."""
-    found = db.scalar(sql.select(table.c.id).filter_by(**key))
+    found = _find(db, table, ("id",), **key).scalar()
     if found is None:
         row = {"id": new_uuid()} | key
-        db.execute(table.insert(), row)
+        db.execute(_insertion(table), row)
         return row["id"]
     return found
 
@@ -194,8 +198,7 @@ def _put(
     db: sql.Connection, table: sql.Table, notebook: str, rows: dict[str, dict[str, Any]]
 ) -> None:
     """Insert or update a submitted notebook's rows, which are given by the id of their cell."""
-    query = sql.select(table.c.cell_id, table.c.id).where(table.c.notebook_id == notebook)
-    known = dict(db.execute(query).all())
+    known = dict(_find(db, table, ("cell_id", "id"), notebook_id=notebook).all())
     new = [
         row | {"cell_id": cell, "notebook_id": notebook}
         for cell, row in rows.items()
@@ -203,6 +206,26 @@ def _put(
     ]
     old = [row | {"row": known[cell]} for cell, row in rows.items() if cell in known]
     if new:
-        db.execute(table.insert(), new)
+        db.execute(_insertion(table), new)
     if old:
-        db.execute(table.update().where(table.c.id == sql.bindparam("row")), old)
+        db.execute(_update(table), old)
+
+
+def _find(db: sql.Connection, table: sql.Table, columns: tuple[str, ...], **equal: str) -> Any:
+    return db.execute(_query(table, columns, tuple(equal)), equal)
+
+
+# Building a statement takes longer than running it, so each is built once.
+@functools.cache
+def _query(table: sql.Table, columns: tuple[str, ...], given: tuple[str, ...]) -> sql.Select[Any]:
+    return sql.select(*table.c[columns]).filter_by(**{name: sql.bindparam(name) for name in given})
+
+
+@functools.cache
+def _insertion(table: sql.Table) -> sql.Insert:
+    return table.insert()
+
+
+@functools.cache
+def _update(table: sql.Table) -> sql.Update:
+    return table.update().where(table.c.id == sql.bindparam("row"))

@@ -1,8 +1,9 @@
 """The one path from a submission to its result. Every command and every worker takes it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
+
+from pydantic_core import to_json
 
 from clements.errors import NeedsAttention
 from clements.gradebook.result import Graded, Result
@@ -96,7 +97,7 @@ class Grader:
         sanitizer = Sanitizer(self.job.policy.limits.output_kb * 1000)
         outputs = {slot: sanitizer.outputs(raw) for slot, raw in run.outputs.items()}
         notebook = autograded_notebook(master, repaired, outputs, sanitizer)
-        return Graded(json.dumps(notebook).encode(), scores, answers)
+        return Graded(to_json(notebook), scores, answers)
 
 
 def _repaired(name: str, chosen: Chosen | None, master: Master) -> Repaired:
