@@ -120,9 +120,9 @@ def _sorts(source: str) -> bool:
 
 
 def _cpu_seconds() -> float:
-    """Of this process, the launcher, and every child that has ended."""
+    """Of this process, the template, the launcher, and every child that has ended."""
     own = psutil.Process()
-    return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children()))
+    return sum(sum(process.cpu_times()[:4]) for process in (own, *own.children(recursive=True)))
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 from clements.errors import NeedsAttention
+from clements.judge import functions
 from support import (
     FULL,
     NAME,
@@ -83,6 +84,14 @@ SCRATCH = [
     "%no_such_magic",
     "len = 3",
 ]
+SLIPS = {
+    "centered": ["def centered(X):\n    return X - X.mean()", "def centered(X):\n    return X[9]"],
+    "margins": ["def margins(X, y, w):\n    return np.dot(X, w)"],
+    "error_rate": [
+        "def error_rate(X, y, w):\n    return np.mean(y * (X @ w) < 0)",
+        "def error_rate(X, y, w):\n    return np.sum(margins(X, y, w) <= 0)",
+    ],
+}
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +153,47 @@ def test_right_in_a_kernel_is_right_in_grading(grader, course):
         if verdict.passed
     }
     assert right - passed == set()
+
+
+def test_the_replay_gives_the_verdicts_of_trying_each_exercise_alone(grader, starter, monkeypatch):
+    notebooks = []
+    for seed in range(30):
+        rng, notebook = random.Random(seed), answered(starter)
+        for name, answers in SLIPS.items():
+            answer = cell_named(notebook, name)
+            answer["source"] = rng.choice([RIGHT[name], *answers])
+            cells = notebook["cells"]
+            scratch = rng.choice(SCRATCH + SLIPS[name]).format(v="v", name=name)
+            if rng.random() < 0.5:
+                cells.insert(rng.randint(cells.index(answer), len(cells)), code(scratch))
+        notebooks.append(notebook)
+    replayed, confirm = [], functions.confirmed
+
+    def noting(*args):
+        replayed.extend(found := confirm(*args))
+        return found
+
+    monkeypatch.setattr(functions, "confirmed", noting)
+    monkeypatch.setattr("clements.grading.kit.with_places", lambda judge, cells, found: found)
+    together = [grade_now(grader, notebook).verdicts for notebook in notebooks]
+    monkeypatch.setattr(functions, "confirmed", lambda *_: {})
+    assert together == [grade_now(grader, notebook).verdicts for notebook in notebooks]
+    assert len(replayed) > 10
+
+
+@pytest.mark.parametrize(
+    "spoiling",
+    [
+        "np.dot = None",
+        "setattr(np, 'dot', None)",
+        "np.__dict__['dot'] = None",
+        "global np; np = None",
+        "from operator import setitem; setitem(vars(np), 'dot', None)",
+    ],
+)
+def test_a_function_that_spoils_another_costs_only_its_own_points(grader, starter, spoiling):
+    notebook = answered(starter, RIGHT | {"centered": f"def centered(X):\n    {spoiling}"})
+    assert score(grader, notebook) == FULL - POINTS["centered"]
 
 
 def verdicts(grader, notebook, files=None):

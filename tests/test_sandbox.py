@@ -18,6 +18,7 @@ from clements.errors import CannotConfine, NeedsAttention
 from clements.judge.cells import run_notebooks
 from clements.limits import Limits
 from clements.sandbox.host import Policy, Sandbox
+from clements.sandbox.starting import start_template
 
 pytestmark = pytest.mark.xdist_group("sandbox")
 LIMITS = Limits(cell_seconds=60, memory_mb=1024, processes=12)
@@ -245,6 +246,15 @@ def test_nothing_is_left_running(confined):
     (done,) = run(confined, "!setsid nohup sleep 99 > /dev/null 2>&1 & echo $!")
     run(confined, "1")  # The launcher takes this request only after the last child has ended.
     assert not psutil.pid_exists(int(printed(done)))
+
+
+def test_a_template_that_was_killed_is_started_again(confined):
+    template = start_template().process
+    template.kill()
+    template.wait()
+    with sandbox_of(all_packages=False) as sandbox:
+        assert printed(run(sandbox, "print(1)")[0]) == "1\n"
+    assert printed(run(confined, "print(2)")[0]) == "2\n"
 
 
 def test_a_slow_cell_is_interrupted_and_keeps_what_it_defined():

@@ -17,6 +17,7 @@ from clements.commands.update import update
 from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.hub.cli import hub
 from clements.plurals import count_text
+from clements.sandbox.starting import start_template
 from clements.terminal import progress, say_unconfined
 
 if TYPE_CHECKING:
@@ -147,6 +148,7 @@ def build(names: tuple[str, ...], force: bool, redraw: bool) -> None:
 @click.option("--mutants", is_flag=True, help="List the changes to the reference that can pass.")
 def verify(names: tuple[str, ...], seeds: int, figures: bool, accept: bool, mutants: bool) -> None:
     """Test that assignments are fair and their mistakes are recognized."""
+    start_template()
     from clements.sandbox.host import Policy, Sandbox
     from clements.settings import Settings
     from clements.trials.verify import problems
@@ -201,6 +203,8 @@ def simulate(name: str, students: int, seed: int) -> None:
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
 def grade(name: str, students: tuple[str, ...], **options: Any) -> None:
     """Grade what has changed, and write feedback."""
+    if not options["scheduler"]:
+        start_template()  # It warms up while nbgrader is imported.
     from clements.grading.command import grade
     from clements.grading.run import Options
 

@@ -1,17 +1,14 @@
 """Try one exercise alone, under each reading that could matter, and find its best attempt."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from clements.judge.evidence import ByPart, Evidence, gather_evidence, try_quotable
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey
-from clements.judge.program import Origin, Program, Reading, answer_in
+from clements.judge.program import Origin, Program, Reading, answer_in, may_change
 from clements.judge.reference import stand_in_source
-from clements.sandbox.channel import Stopped
-from clements_student.cases import Trial, failures
-from clements_student.values import Json
 
-ByPart = list[list[Trial]]
 NO_FUNCTION = ("NotImplementedError", "NameError")
 
 
@@ -27,22 +24,17 @@ class Attempt:
     reading: Reading
     hidden: ByPart
     points: float
-    passed: bool
     stand_ins: Sequence[str] = ()
-    showable: ByPart = field(default_factory=list)
+    showable: ByPart = ()
+
+    @property
+    def passed(self) -> bool:
+        return not any(results.failures for results in self.hidden)
 
     @property
     def found_function(self) -> bool:
-        outcomes = (outcome for trials in self.hidden for _, outcome in trials)
+        outcomes = (outcome for results in self.hidden for _, outcome in results.trials)
         return not all(outcome.error.startswith(NO_FUNCTION) for outcome in outcomes)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What the student's own code did and said before it had seen any secret. It may be shown."""
-
-    trials: ByPart
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ class Attempts(Kernel):
         self._tried: list[Attempt] = []
         self._evidence: list[tuple[Reading, Evidence]] = []
         self._uses: list[str] | None = None  # By the function last tried. None if unknown.
-        self._lost_a_name = False
+        self._ever_lost_a_name = False
 
     def best(self, points_on_definitions: float) -> Attempt:
         for reading in self._readings(points_on_definitions):
@@ -89,7 +81,7 @@ class Attempts(Kernel):
         at_check, *later = program.in_order(name)
         yield at_check
         yield from (reading for reading in later if self._may_differ(reading))
-        uses_variables, lost_a_name = self._uses is None, self._lost_a_name
+        uses_variables, lost_a_name = self._uses is None, self._ever_lost_a_name
         if lost_a_name or program.is_tangled:
             yield from program.forgiving(name)
         if max(attempt.points for attempt in self._tried) < points_on_definitions:
@@ -98,13 +90,8 @@ class Attempts(Kernel):
             yield from program.in_order(name, supplied=True)
 
     def _may_differ(self, longer: Reading) -> bool:
-        """Not if its further cells only define functions that the exercise does not use."""
         further = longer[len(self._tried[-1].reading) :]
-        return self._uses is None or any(
-            item.kind not in ("definition", "stub") or set(item.binds) & set(self._uses)
-            for step in further
-            for item in step.statements
-        )
+        return self._uses is None or may_change(further, self._uses)
 
     def _rank(self, attempt: Attempt) -> tuple[float, bool, bool, bool, bool]:
         """Among equal scores, prefer the attempt that says most about the student's last answer."""
@@ -115,7 +102,7 @@ class Attempts(Kernel):
 
     def _try(self, reading: Reading) -> None:
         self.load(reading)
-        self._lost_a_name |= any(s.binds for s, _ in self.failed if s.origin is Origin.OWN)
+        self._ever_lost_a_name |= self.lost_a_name
         self._uses = self._dependencies()
         if not self.knows_secrets:
             self._evidence.append((reading, self._gather_evidence()))
@@ -137,48 +124,23 @@ class Attempts(Kernel):
     def _with_stand_ins(self, reading: Reading, exercises: tuple[str, ...]) -> Attempt:
         self.use_stand_ins(stand_in_source(self.earlier.reference, exercises), exercises)
         hidden = self._hidden()
-        explains = any(map(failures, hidden)) and (
-            self._points(hidden) > self._tried[-1].points
+        explains = any(results.failures for results in hidden) and (
+            points_of(self.key, hidden) > self._tried[-1].points
             or set(exercises) & set(self.earlier.wrong)
         )
-        showable = self._showable(public=False) if explains else []
+        showable = try_quotable(self, self.key, public=False) if explains else ()
         return self._attempt(reading, hidden, self.use_stand_ins("", []), showable)
 
     def _attempt(
-        self,
-        reading: Reading,
-        hidden: ByPart,
-        stand_ins: Sequence[str] = (),
-        showable: ByPart | None = None,
+        self, reading: Reading, hidden: ByPart, stand_ins: Sequence[str] = (), showable: ByPart = ()
     ) -> Attempt:
-        passed = not any(map(failures, hidden))
-        return Attempt(reading, hidden, self._points(hidden), passed, stand_ins, showable or [])
-
-    def _points(self, hidden: ByPart) -> float:
-        parts = zip(self.key.parts, hidden, strict=True)
-        return sum(part.points for part, trials in parts if not failures(trials))
+        return Attempt(reading, hidden, points_of(self.key, hidden), stand_ins, showable)
 
     def _hidden(self) -> ByPart:
-        return [self.try_part(self.key.name, part) for part in self.key.parts]
-
-    def _showable(self, public: bool) -> ByPart:
-        """A part that hangs is run again call by call, to blame the right input. One is enough."""
-        found: ByPart = [[] for _ in self.key.parts]
-        for part, trials in zip(self.key.parts, found, strict=True):
-            cases = part.examples + part.showable
-            together = self.try_cases(self.key.name, cases, public) if cases else []
-            if not any(outcome.stopped for _, outcome in together):
-                trials += together
-                continue
-            for case in cases:
-                trials += self.try_cases(self.key.name, [case], public)
-                if trials[-1][1].stopped:
-                    return found
-        return found
+        return tuple(self.try_part(self.key.name, part) for part in self.key.parts)
 
     def _gather_evidence(self) -> Evidence:
-        packages = self.workspace.sandbox.policy.packages
-        notes = [note[:200] for note in self._strings("cautions", packages) or ()][:3]
+        notes = []
         if self._uses is None:
             statements = (item for step in self.program.cells for item in step.statements)
             read = {name for item in statements if item.kind == "definition" for name in item.reads}
@@ -186,14 +148,13 @@ class Attempts(Kernel):
                 if step.origin is Origin.OWN and step.binds & {self.key.name, *read}:
                     line = step.source.strip().partition("\n")[0][:100]
                     notes.append(f"It may depend on `{line}`, which failed. {error[:200]}")
-        return Evidence(self._showable(public=True), notes[:5])
+        return gather_evidence(self, self.key, notes)
 
     def _dependencies(self) -> list[str] | None:
-        return self._strings("dependencies")
+        return self.strings("dependencies", self.key.name)
 
-    def _strings(self, verb: str, *args: Json) -> list[str] | None:
-        try:
-            reply = self.ask(verb, self.key.name, *args, public=True)
-        except Stopped:
-            return None
-        return [str(item) for item in reply] if isinstance(reply, list) else None
+
+def points_of(key: ExerciseKey, deciding: ByPart) -> float:
+    """Parts for which there are no results earn nothing."""
+    parts = zip(key.parts, deciding, strict=False)
+    return sum(part.points for part, results in parts if not results.failures)

@@ -1,60 +1,69 @@
 """Judge each function of a notebook against an assignment's key.
 
 One child runs the notebook's definitions alone, and tries all the hidden inputs. That can only
-award points. An exercise that fails there gets children of its own, which run the student's cells
-in order, and see the inputs that may be shown before any that score.
+award points. For an exercise that fails there, the student's cells run in order: in one replay
+for all such exercises, and if that leaves a doubt, in children of the exercise's own.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from clements.judge import verdicts
-from clements.judge.attempts import Attempts, Earlier
+from clements.judge.attempts import Attempt, Attempts, Earlier, points_of
+from clements.judge.evidence import try_quotable
 from clements.judge.kernel import Kernel, Workspace
-from clements.judge.key import ExerciseKey, Key, PartKey, Verdict
+from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.judge.program import Program, answer_in
+from clements.judge.replay import FirstTry, confirmed
 from clements.judge.wording import judged_code, unreadable
 from clements.sandbox.statements import Statement
-from clements_student.cases import failures
 
 
-def passed_on_definitions(kernel: Kernel, program: Program, whole: Key) -> dict[str, list[PartKey]]:
-    """By exercise, the parts that pass when only the notebook's definitions have run."""
-    kernel.load(program.definitions())
-    return {key.name: _passed_parts(kernel, key) for key in whole.exercises}
-
-
-def judge_functions(
-    workspace: Workspace, program: Program, whole: Key, first: Mapping[str, list[PartKey]]
-) -> dict[str, Verdict]:
-    """A verdict for each function and class. `first` is from `passed_on_definitions`."""
-    unseen = [key for key in whole.exercises if not (first[key.name] or program.answer(key.name))]
+def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[str, Verdict]:
+    """A verdict for each function and class."""
+    with Kernel(workspace) as kernel:
+        kernel.load(program.definitions())
+        tries = [_first_try(kernel, program, key) for key in whole.exercises]
+    unseen = [
+        first.key
+        for first in tries
+        if all(results.failures for results in first.deciding)
+        and not program.answer(first.key.name)
+    ]
     blank = _blank_among(workspace, program, unseen)
+    evidence = confirmed(workspace, program, [first for first in tries if first.quotable])
+
     found: dict[str, Verdict] = {}
-    for key in whole.exercises:
-        answer = program.answer(key.name)
-        if len(first[key.name]) == len(key.parts):
+    for first in tries:
+        key = first.key
+        answer, points = program.answer(key.name), points_of(key, first.deciding)
+        if first.passed:
             verdict = verdicts.uniform(key, None)
         elif key.name in blank:
             verdict = verdicts.blank(key)
+        elif key.name in evidence:
+            attempt = Attempt(program.definitions(), first.deciding, points)
+            verdict = verdicts.failed(key, attempt, evidence[key.name], wrong=())
         else:
             attempted = [name for name in key.uses if name in found and found[name].attempted]
             wrong = [name for name in attempted if not found[name].passed]
             earlier = Earlier(whole.reference, attempted, wrong)
-            verdict, answer = _alone(workspace, program, key, earlier, first[key.name])
+            verdict, answer = _alone(workspace, program, key, earlier, points)
         verbatim = answer is not None and answer.body_digest in key.copies
         found[key.name] = replace(verdict, verbatim=verbatim, answer=judged_code(answer))
     return found
 
 
-def _passed_parts(kernel: Kernel, key: ExerciseKey) -> list[PartKey]:
-    passed = []
+def _first_try(kernel: Kernel, program: Program, key: ExerciseKey) -> FirstTry:
+    deciding = []
     for part in key.parts:
-        trials = kernel.try_part(key.name, part)
-        if trials[-1][1].stopped:
-            break  # The other parts get their turn when the exercise is tried alone.
-        passed += [] if failures(trials) else [part]
-    return passed
+        deciding.append(kernel.try_part(key.name, part))
+        if deciding[-1].stopped:  # The other parts get their turn when the exercise is tried alone.
+            return FirstTry(key, tuple(deciding))
+    first = FirstTry(key, tuple(deciding))
+    answer = None if first.passed or program.is_tangled else program.answer(key.name)
+    if answer and answer.kind == "definition" and set(answer.reads).isdisjoint(key.uses):
+        return replace(first, quotable=try_quotable(kernel, key, public=False))
+    return first
 
 
 def _blank_among(workspace: Workspace, program: Program, unseen: list[ExerciseKey]) -> set[str]:
@@ -73,12 +82,12 @@ def _blank_among(workspace: Workspace, program: Program, unseen: list[ExerciseKe
 
 
 def _alone(
-    workspace: Workspace, program: Program, key: ExerciseKey, earlier: Earlier, first: list[PartKey]
+    workspace: Workspace, program: Program, key: ExerciseKey, earlier: Earlier, at_first: float
 ) -> tuple[Verdict, Statement | None]:
     """The verdict on an exercise that failed at first, and the definition that it is about."""
     answer = program.answer(key.name)
     with Attempts(workspace, program, key, earlier) as attempts:
-        best = attempts.best(sum(part.points for part in first))
+        best = attempts.best(at_first)
         answer = answer_in(best.reading, key.name) or answer
         if best.passed:
             return verdicts.passed(key, best, earlier.wrong), answer

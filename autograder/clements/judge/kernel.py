@@ -7,19 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from clements.errors import NeedsAttention
+from clements.judge.batches import NOT_TRIED, Batch, Results
 from clements.judge.cells import run_cell
 from clements.judge.key import PartKey
 from clements.judge.program import Origin, Reading, Step
 from clements.sandbox.channel import Child, Stopped
 from clements.sandbox.host import Sandbox
-from clements.sandbox.statements import Statement
-from clements_student.cases import Case, Outcome, Trial, failures
-from clements_student.values import Json, encode
+from clements_student.cases import Case, Trial
+from clements_student.values import Json
 
 MAX_FATAL_STEPS = 20
 MAX_FATAL_SCRATCH = 4
-MAX_UNPARSABLE_CELLS = 4
-PARSE_SECONDS = 10
 
 
 @dataclass
@@ -52,30 +50,21 @@ class Kernel(contextlib.ExitStack):
         self._reading: Reading = []
         self._stand_ins: tuple[str, Sequence[str]] = ("", [])
         self._child: Child | None = None
-        self._steps_run = self._unparsable = 0
+        self._steps_run = 0
 
     @property
     def knows_secrets(self) -> bool:
         """Once it has seen a hidden input or a stand-in, nothing that it says may be shown."""
         return self._child is not None and self._child.knows_secrets
 
+    @property
+    def lost_a_name(self) -> bool:
+        """Whether a step of the student's failed that would have set some name."""
+        return any(step.binds for step, _ in self.failed if step.origin is Origin.OWN)
+
     def restart(self) -> None:
         self.close()
         self._child, self._steps_run, self.failed = None, 0, []
-
-    def parse(self, cells: list[str]) -> list[list[Statement]]:
-        """Call this before `load`. A cell that defeats the parser has no statements."""
-        try:
-            parsed = self._ask("parse", [cells], PARSE_SECONDS, public=True)
-            return [[Statement(**fields) for fields in cell] for cell in parsed]
-        except Stopped:
-            if len(cells) > 1:
-                half = len(cells) // 2
-                return self.parse(cells[:half]) + self.parse(cells[half:])
-            self._unparsable += 1
-            if self._unparsable > MAX_UNPARSABLE_CELLS:
-                raise NeedsAttention("Many of its cells are too large to parse.") from None
-            return [[]]
 
     def load(self, reading: Reading) -> None:
         """A reading that extends the loaded one goes on in the same child."""
@@ -98,30 +87,42 @@ class Kernel(contextlib.ExitStack):
         self._catch_up()
         return self._ask(verb, args, seconds or self.limits.check_seconds, public)
 
-    def try_part(self, exercise: str, part: PartKey) -> list[Trial]:
-        """The trials that decide a part: the hidden ones, then the public ones if only they fail.
-
-        The public cases get as much time each as the hidden ones, and one check's at least.
-        """
-        hidden = self.try_cases(exercise, part.hidden)
-        if failures(hidden) or not part.public:
-            return hidden
-        seconds = self.limits.check_seconds * math.ceil(len(part.public) / len(part.hidden))
-        public = self.try_cases(exercise, part.public, seconds=seconds)
-        return hidden + public if failures(public) else hidden
-
-    def try_cases(
-        self, exercise: str, cases: list[Case], public: bool = False, seconds: float = 0
-    ) -> list[Trial]:
-        """Run cases of one part, all within one time limit."""
+    def strings(self, verb: str, *args: Json) -> list[str] | None:
+        """The answer to a public request for a list of strings, if one comes."""
         try:
-            calls, driver = [case.call for case in cases], encode(cases[0].rule.driver)
-            replies = self.ask("call", exercise, calls, driver, public=public, seconds=seconds)
-            if not isinstance(replies, list) or len(replies) != len(cases):
-                replies = [None] * len(cases)
+            reply = self.ask(verb, *args, public=True)
+        except Stopped:
+            return None
+        return [str(item) for item in reply] if isinstance(reply, list) else None
+
+    def try_part(self, exercise: str, part: PartKey) -> Results:
+        """The results that decide a part: the hidden ones, then the public if only they fail."""
+        hidden = self.try_batch(exercise, part.hidden_batch)
+        if hidden.failures:
+            return hidden
+        public = self.try_public(exercise, part)
+        return hidden + public if public.failures else hidden
+
+    def try_public(self, exercise: str, part: PartKey, public: bool = False) -> Results:
+        """The part's public check. Its cases get as much time each as the hidden ones, or more."""
+        batch = part.public_batch
+        seconds = self.limits.check_seconds * math.ceil(len(batch.cases) / len(part.hidden))
+        return self.try_batch(exercise, batch, public, seconds)
+
+    def try_batch(
+        self, exercise: str, batch: Batch, public: bool = False, seconds: float = 0
+    ) -> Results:
+        if not batch.cases:
+            return NOT_TRIED
+        try:
+            reply = self.ask("call_batch", exercise, batch.request, public=public, seconds=seconds)
         except Stopped as stop:
-            return [(case, Outcome(stopped=str(stop))) for case in cases]
-        return [(c, c.rule.read(reply, c.call)) for c, reply in zip(cases, replies, strict=True)]
+            return batch.stopped(str(stop))
+        return batch.read(reply)
+
+    def try_cases(self, exercise: str, cases: list[Case], public: bool = False) -> list[Trial]:
+        """Run cases of one part, all within one time limit."""
+        return self.try_batch(exercise, Batch(cases), public).trials
 
     def _started(self) -> Child:
         space = self.workspace

@@ -1,7 +1,9 @@
 """What the judge knows of an assignment, and what it finds. All of it is plain data."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from clements.judge.batches import Batch
 from clements.judge.kinds import ANSWER, AnswerKey, ChallengeEntry, ChallengeKey
 from clements_student.answers import as_typed
 from clements_student.cases import Case
@@ -32,8 +34,20 @@ class PartKey:
         """The cases of the check in the student's notebook."""
         return self.examples + self.published
 
+    @cached_property
+    def hidden_batch(self) -> Batch:
+        return Batch(self.hidden)
 
-@dataclass(frozen=True)
+    @cached_property
+    def public_batch(self) -> Batch:
+        return Batch(self.public)
+
+    @cached_property
+    def quotable_batch(self) -> Batch:
+        return Batch(self.examples + self.showable)
+
+
+@dataclass(frozen=True, eq=False)
 class ExerciseKey:
     """One exercise. `solution` is the reference's answer. `uses` may be given stand-ins.
 

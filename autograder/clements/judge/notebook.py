@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from clements.judge.answers import judge_answer
 from clements.judge.challenges import Contest
-from clements.judge.functions import judge_functions, passed_on_definitions
-from clements.judge.kernel import Kernel, Workspace
+from clements.judge.functions import judge_functions
+from clements.judge.kernel import Workspace
 from clements.judge.key import Key, Verdict
+from clements.judge.parsing import statements_of
 from clements.judge.program import Given, Origin, Program, Step
 from clements.sandbox.host import Sandbox
 from clements.sandbox.statements import Statement
@@ -21,8 +22,7 @@ class Judge:
         origins = dict.fromkeys(given.stubs, Origin.OWN)
         origins |= dict.fromkeys(given.supplied, Origin.SUPPLIED)
         origins |= dict.fromkeys(given.setup, Origin.SETUP)
-        with Kernel(Workspace(sandbox, {})) as kernel:
-            parsed = zip(origins.items(), kernel.parse(list(origins)), strict=True)
+        parsed = zip(origins.items(), statements_of(sandbox, list(origins)), strict=True)
         self.released = {
             text.strip(): Step(text, _as_stubs(found) if whose is Origin.OWN else found, whose)
             for (text, whose), found in parsed
@@ -33,10 +33,8 @@ class Judge:
     ) -> list[Verdict]:
         """`cells` are a notebook's code cells. `own_files` were handed in beside it."""
         workspace = Workspace(self.sandbox, {**(own_files or {}), **self.given.files})
-        with Kernel(workspace) as kernel:
-            program = self.parse(kernel, cells)
-            first = passed_on_definitions(kernel, program, self.key)
-        found = judge_functions(workspace, program, self.key, first)
+        program = self.parse(None, cells)
+        found = judge_functions(workspace, program, self.key)
 
         wrong = [name for name, one in found.items() if one.attempted and not one.passed]
         for answer_key in self.key.answers:
@@ -48,11 +46,10 @@ class Judge:
             found[challenge.name] = contest.verdict(self.key.reference)
         return [found[name] for name in dict.fromkeys([*self.key.order, *found]) if name in found]
 
-    def parse(self, kernel: Kernel, cells: Sequence[str]) -> Program:
-        """`kernel` is one that has run nothing yet."""
+    def parse(self, _: object, cells: Sequence[str]) -> Program:
         cells = [cell for cell in cells if cell.strip()]
         new = [cell for cell in dict.fromkeys(cells) if cell.strip() not in self.released]
-        parsed = zip(new, kernel.parse(new), strict=True)
+        parsed = zip(new, statements_of(self.sandbox, new), strict=True)
         own = {text: Step(text, found, Origin.OWN) for text, found in parsed}
         setup = [self.released[cell.strip()] for cell in self.given.setup]
         return Program(setup, [own.get(cell) or self.released[cell.strip()] for cell in cells])

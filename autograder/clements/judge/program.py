@@ -12,7 +12,7 @@ statements out or carry on past an error. They can only add points, since the be
 import builtins
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -52,18 +52,22 @@ class Step:
     origin: Origin
     is_cell: bool = True
 
-    @property
+    @cached_property
     def only_defines(self) -> bool:
         """IPython adds nothing to such code, and running it twice does no harm."""
         return all(
             "get_ipython" not in item.reads
-            and (item.kind in DEFINING or (self.origin is Origin.SETUP and item.binds))
+            and (item.kind in DEFINING or self.origin is Origin.SETUP)
             for item in self.statements
         )
 
-    @property
+    @cached_property
     def binds(self) -> set[str]:
         return _bound_by(self.statements)
+
+    @cached_property
+    def checks(self) -> list[str]:
+        return CHECK_CALL.findall(self.source)
 
 
 Reading = Sequence[Step]
@@ -78,6 +82,15 @@ def answer_in(reading: Reading, exercise: str) -> Statement | None:
             if item.kind in kinds and not reuses_name:
                 return item
     return None
+
+
+def may_change(further: Reading, uses: Collection[str]) -> bool:
+    """Whether further steps do more than define functions other than those in `uses`."""
+    return any(
+        item.kind not in ("definition", "stub") or set(item.binds).intersection(uses)
+        for step in further
+        for item in step.statements
+    )
 
 
 @dataclass(frozen=True)
@@ -145,7 +158,7 @@ class Program:
     def _stops(self, exercise: str) -> list[int]:
         """Where a check was deleted, the end of the answer's cell takes its place."""
         cells, answer = list(enumerate(self.cells, 1)), self.answer(exercise)
-        checks = [at for at, cell in cells if exercise in CHECK_CALL.findall(cell.source)]
+        checks = [at for at, cell in cells if exercise in cell.checks]
         answers = [at for at, cell in cells if any(item is answer for item in cell.statements)]
         return [*(checks or answers)[:10], len(cells)]
 

@@ -2,16 +2,22 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
-from clements.judge.attempts import Attempt, Evidence
+from cachetools import LRUCache, cached
+
+from clements.judge.attempts import Attempt
+from clements.judge.evidence import ByPart, Evidence
 from clements.judge.key import ExerciseKey, PartKey, PartVerdict, Verdict
 from clements.judge.wording import raised, stand_in_note, without_example
 from clements_student.cases import NOT_IMPLEMENTED, Trial, failures
 from clements_student.explaining import Finding, explain
 from clements_student.mistakes import hints_for
 from clements_student.values import show
+
+REMEMBERED_VERDICTS = 1000  # Students whose results are the same are told the same.
 
 
 def uniform(key: ExerciseKey, finding: Finding | None) -> Verdict:
@@ -30,28 +36,36 @@ def passed(key: ExerciseKey, attempt: Attempt, wrong: Collection[str]) -> Verdic
 def failed(
     key: ExerciseKey, attempt: Attempt, evidence: Evidence, wrong: Collection[str]
 ) -> Verdict:
-    """A mistake is named from the attempt. An example is quoted from the evidence alone."""
-    showable = attempt.showable or evidence.trials
+    verdict = _explained(key, attempt.hidden, attempt.showable, evidence.results)
+    return replace(verdict, notes=(*evidence.notes, *_stand_in_notes(attempt, wrong)))
+
+
+def _digests(key: ExerciseKey, *found: ByPart) -> Hashable:
+    return key, *(tuple(results.digest for results in by_part) for by_part in found)
+
+
+@cached(LRUCache(REMEMBERED_VERDICTS), key=_digests, lock=threading.Lock())
+def _explained(key: ExerciseKey, deciding: ByPart, with_stand_ins: ByPart, own: ByPart) -> Verdict:
+    """A mistake is named from all the results. An example is quoted from `own` alone."""
     tried = [
-        _apart_from(deciding, safe) + deciding
-        for safe, deciding in zip(showable, attempt.hidden, strict=True)
+        _apart_from(hidden.trials, safe.trials) + hidden.trials
+        for safe, hidden in zip(with_stand_ins or own, deciding, strict=True)
     ]
     hints = hints_for(tried, key.hints, [part.about for part in key.parts])
     parts = []
     for index, part in enumerate(key.parts):
         verdict = PartVerdict(part.name, part.about, part.points)
-        if faults := failures(attempt.hidden[index]):
-            quotable = evidence.trials[index]
-            if attempt.showable:
-                quotable = _failing_either_way(quotable, attempt.showable[index])
-            quotable = _apart_from(attempt.hidden[index], quotable)
+        if faults := deciding[index].failures:
+            quotable = own[index].trials
+            if with_stand_ins:
+                quotable = _failing_either_way(quotable, with_stand_ins[index].trials)
+            quotable = _apart_from(deciding[index].trials, quotable)
             finding = explain(key.name, quotable) or _on_unshown_input(part, faults[0])
             hint = hints[index]
             verdict = replace(verdict, finding=finding, mistake=hint.name, hint=hint.text)
         parts.append(verdict)
-    notes = (*evidence.notes, *_stand_in_notes(attempt, wrong))
-    behavior = _behavior([trial for trials in attempt.hidden for trial in trials])
-    return Verdict(key.name, parts, notes=notes, behavior=behavior)
+    behavior = _behavior([trial for results in deciding for trial in results.trials])
+    return Verdict(key.name, parts, behavior=behavior)
 
 
 def _apart_from(deciding: list[Trial], trials: list[Trial]) -> list[Trial]:

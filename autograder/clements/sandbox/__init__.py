@@ -1,8 +1,8 @@
 """Run students' code where it can do no harm.
 
-| Job | In the judge's process | In the launcher and its children |
+| Job | In the judge's process | In the template and its forks |
 |---|---|---|
-| Launching | `host`, `channel` | `launcher` |
+| Launching | `starting`, `host`, `channel` | `template`, `launcher` |
 | Limits | `usage` | `resources` |
 | Isolation | `self_test` | `isolation`, `file_rules`, `call_rules`, `sitecustomize` |
 | Telling what was refused | `refusals` | `refusals` |

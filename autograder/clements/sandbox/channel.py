@@ -43,7 +43,7 @@ class Child:
         patrol: Callable[[], None] = lambda: None,
     ) -> None:
         channel.settimeout(POLL_SECONDS)
-        self._channel, self._usage, self._budget, self._patrol = channel, usage, budget, patrol
+        self._channel, self._usage, self.budget, self._patrol = channel, usage, budget, patrol
         self._asked, self._received = 0, bytearray()
         self._broken_limit = ""
         self.knows_secrets = False
@@ -67,20 +67,20 @@ class Child:
 
     def enforce_limits(self) -> None:
         if time.monotonic() - self._usage.measured >= POLL_SECONDS and not self._broken_limit:
-            self._broken_limit = self._usage.measure(self._budget)
+            self._broken_limit = self._usage.measure(self.budget)
             if self._broken_limit:
                 self._signal_all(signal.SIGKILL)
 
     def _record(self, refused: list[str]) -> None:
         self.last_refused += refused
-        self._budget.record(*refused)
+        self.budget.record(*refused)
 
     def _exchange(self, request: bytes, seconds: float) -> Json:
         unsent, began = memoryview(request), self._usage.seconds
         while True:
             self.enforce_limits()
             self._patrol()
-            self._budget.require_time_left()
+            self.budget.require_time_left()
             if self._broken_limit:
                 raise OverLimit(self._broken_limit)
             # The first measurement may include a little of the request before this one.

@@ -14,19 +14,21 @@ import tempfile
 import threading
 from pathlib import Path
 
+import numpy as np
+
 from clements.sandbox import packing, self_test, sitecustomize
-from clements.sandbox.dependencies import dependencies
+from clements.sandbox.dependencies import dependencies, harmless_dependencies
 from clements.sandbox.likeness import likeness
 from clements.sandbox.optional_imports import OptionalImports
 from clements.sandbox.refusals import Witness
 from clements.sandbox.repair import repair
-from clements.sandbox.shell import Shell
+from clements.sandbox.shell import REHEARSALS, Shell
 from clements.sandbox.stand_ins import StandIns
 from clements.sandbox.statements import parse_cell
 from clements_student.answers import written
 from clements_student.baggage import baggage
 from clements_student.calling import cautions, invoke
-from clements_student.values import Json
+from clements_student.values import Json, encode
 
 CHANNEL, HELD = 3, 4
 
@@ -40,6 +42,17 @@ def main(channel: int, held: int | None) -> None:
     sys.path.insert(next((i for i, entry in enumerate(sys.path) if entry in packages), 0), "")
     signal.signal(signal.SIGINT, lambda *_: None)  # Only a running cell can be interrupted.
     Requests(confined=held is not None).serve()
+
+
+def rehearse() -> None:
+    """In the template, pay once for what the first calls would cost every child."""
+    call = [encode(np.ones((2, 2)))]
+    for _ in range(REHEARSALS):
+        OptionalImports().visit(ast.parse("import a\nfrom numpy import b"))
+        cautions(rehearse)
+        for function in (np.mean, np.sum, np.unique, np.argsort, np.ndarray.tolist):
+            invoke(function, call)
+    np.random.seed()
 
 
 def _keep_only(channel: int, held: int | None) -> None:
@@ -132,13 +145,21 @@ class Requests:
     def dependencies(self, exercise: str) -> list[str] | None:
         return dependencies(exercise, self.names)
 
+    def harmless_dependencies(self, exercise: str) -> list[str] | None:
+        return harmless_dependencies(exercise, self.names)
+
+    def call_batch(self, exercise: str, request: str) -> str:
+        """As text, by which the judge knows a reply that it has read before."""
+        return _dumps(self.call(exercise, *_loads(request)))
+
     def call(self, exercise: str, calls: list[Json], driver: Json) -> Json:
         if not callable(function := self.names.get(exercise)):
             missing = {"error": f"NameError: {exercise} is not a function", "line": ""}
             return [missing for _ in calls]
         replies = [invoke(function, call, driver) for call in calls]
         for reply in replies:
-            self.witness.note(reply.get("error", ""))
+            if "error" in reply:
+                self.witness.note(reply["error"])
         return replies
 
     def written(self, exercise: str) -> Json:

@@ -1,4 +1,4 @@
-"""The judge's end of the sandbox: start the launcher, and have it start and end children."""
+"""The judge's end of the sandbox: get a launcher, and have it start and end children."""
 
 import contextlib
 import json
@@ -6,7 +6,6 @@ import math
 import os
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -18,29 +17,11 @@ from clements.limits import MB
 from clements.sandbox import self_test
 from clements.sandbox.channel import Child, Stopped
 from clements.sandbox.policy import Policy
+from clements.sandbox.starting import new_launcher
 from clements.sandbox.usage import Budget, Usage
 from clements_student.values import Json
 
 __all__ = ["Policy", "Sandbox", "Scratch", "Stopped"]
-
-ENVIRONMENT = {
-    "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-    "LANG": "C.UTF-8",
-    "PYTHONHASHSEED": "0",
-    "PYTHONBREAKPOINT": "0",
-    "PYTHONUTF8": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "2",
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-    "NBGRADER_EXECUTION": "autograde",
-    # `!pip install` then answers at once, in place of retrying a network that is not there.
-    "PIP_NO_INDEX": "1",
-    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-}
-INHERITED = ("HOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "TMPDIR")
 
 
 @dataclass(frozen=True)
@@ -61,15 +42,9 @@ class Sandbox:
         self._budget = Budget(math.inf)
         self._children: list[Child] = []
         self._beside: dict[Policy, Sandbox] = {}
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            self._launcher = subprocess.Popen(
-                [sys.executable, "-P", "-m", "clements.sandbox.launcher"],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                env={key: os.environ[key] for key in INHERITED if key in os.environ} | ENVIRONMENT,
-                start_new_session=True,
-            )
+        self._reader: Child | None = None
+        self._until_reader_ends = contextlib.ExitStack()
+        self._control = new_launcher()
         self._answers = self._control.makefile("rb")
         try:
             self._root = self._wait_until_ready()
@@ -133,17 +108,24 @@ class Sandbox:
     @contextlib.contextmanager
     def child_in(self, scratch: Scratch) -> Iterator[Child]:
         """A fresh child. At the end it is killed, with every process that it started."""
+        with self._launched(scratch) as child:
+            self._children.append(child)
+            try:
+                yield child
+            finally:
+                self._children.remove(child)
+
+    @contextlib.contextmanager
+    def _launched(self, scratch: Scratch) -> Iterator[Child]:
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
                 pid = self._request({"start": str(scratch.path)}, theirs.fileno())
             limits = self.policy.limits
             usage = Usage(pid, scratch.path, scratch.given + limits.scratch_mb * MB, limits)
-            self._children.append(child := Child(ours, usage, self._budget, self._patrol))
             try:
-                yield child
+                yield Child(ours, usage, self._budget, self._patrol)
             finally:
-                self._children.remove(child)
                 with contextlib.suppress(OSError):
                     os.killpg(pid, signal.SIGKILL)  # The launcher does too, unless it is gone.
                 self._request({"end": pid})
@@ -154,6 +136,19 @@ class Sandbox:
         with self.scratch(files or {}) as scratch, self.child_in(scratch) as child:
             yield child
 
+    def parse(self, cells: list[str], seconds: float) -> Json:
+        """The statements of each cell. One child reads them all, since it runs none of them."""
+        if self._reader is None:
+            scratch = self._until_reader_ends.enter_context(self.scratch({}))
+            self._reader = self._until_reader_ends.enter_context(self._launched(scratch))
+        self._reader.budget = self._budget
+        try:
+            return self._reader.ask("parse", [cells], seconds, public=True)
+        except BaseException:
+            self._reader = None
+            self._until_reader_ends.close()
+            raise
+
     def _patrol(self) -> None:
         for child in self._children:
             child.enforce_limits()
@@ -161,6 +156,8 @@ class Sandbox:
     def close(self) -> None:
         for other in self._beside.values():
             other.close()
-        self._answers.close()
-        self._control.close()
-        self._launcher.wait()
+        with contextlib.suppress(ClementsError):
+            self._until_reader_ends.close()
+        with self._control, self._answers, contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+            self._answers.read()  # Until the launcher has cleaned up, and ended.

@@ -1,13 +1,12 @@
-"""The launcher: started fresh so that it holds no secret, warmed once, and forked for each child.
+"""A launcher: a fork of the template that takes one policy, and is forked for each child.
 
-Its standard input is a socket to the judge. It never reads anything that a student wrote.
+It never reads anything that a student wrote.
 """
 
 import contextlib
 import gc
 import importlib
 import json
-import multiprocessing
 import os
 import shutil
 import signal
@@ -19,30 +18,36 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clements.limits import Limits
-from clements.sandbox import resources
+from clements.sandbox import child, resources
 from clements.sandbox.policy import STAFF_PACKAGES, Policy
+from clements.sandbox.shell import Shell
 
 if TYPE_CHECKING:
     from clements.sandbox.isolation import Isolation
 
-# Matplotlib imports contourpy only when it draws a contour, which is too late to be allowed.
-USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "contourpy", "clements_datasets", "tqdm")
-EVERY_LESSON_IMPORTS = ("clements_student.plots", "clements_student.pacing")
-MAX_CORES = 4  # So that a pool of one process per core stays within the limit on processes.
+
+def main(control: socket.socket) -> None:
+    """`control` leads to the judge."""
+    with (
+        tempfile.TemporaryDirectory(prefix="clements-") as temporary,
+        contextlib.suppress(ConnectionError),
+    ):
+        _serve(control, Path(temporary).resolve())
 
 
-def main(control: socket.socket, folder: Path) -> None:
+def _serve(control: socket.socket, folder: Path) -> None:
     def answer(message: Any) -> None:
         control.sendall(json.dumps(message).encode() + b"\n")
 
-    fields = json.loads(control.recv(2**16))
+    if not (fields := json.loads(control.recv(2**16) or "null")):
+        return None
     policy = Policy(**fields | {"limits": Limits(**fields["limits"])})
     root, support = folder / "scratch", folder / "support"
     root.mkdir()
     support.mkdir()
     os.environ["IPYTHONDIR"] = str(folder)
     try:
-        _warm(policy)
+        _import_packages(policy)
     except ImportError as error:
         return answer({"missing": str(error)})
     try:
@@ -77,26 +82,15 @@ def main(control: socket.socket, folder: Path) -> None:
         _remove(str(root))
 
 
-def _warm(policy: Policy) -> None:
-    # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    cores = min(os.cpu_count() or 1, MAX_CORES)
-    vars(os).update(
-        dict.fromkeys({"cpu_count", "process_cpu_count"} & set(vars(os)), lambda: cores)
-    )
-    # Python 3.14 would use a server, which listens on a socket and knows no notebook's functions.
-    vars(multiprocessing.context._default_context)["_default_context"] = (
-        multiprocessing.get_context("fork")
-    )
-    from clements.sandbox import child, shell  # noqa: F401
-
-    kernel_shell = shell.Shell.instance()  # Libraries look for it as they are imported.
-    for name in (*USUAL_PACKAGES, *EVERY_LESSON_IMPORTS, *policy.packages):
+def _import_packages(policy: Policy) -> None:
+    importlib.invalidate_caches()  # A package may be newer than the template.
+    for name in policy.packages:
         importlib.import_module(name)
     for name in policy.preload:
         with contextlib.suppress(Exception):  # It may be the assignment's own, or a stale import.
             importlib.import_module(name)
-    kernel_shell.warm(draw=policy.all_packages)
+    if policy.all_packages:
+        Shell.instance().warm(draw=True)
 
 
 def _prepare_isolation(root: Path, support: Path, policy: Policy) -> "Isolation":
@@ -118,8 +112,6 @@ def _start(
     channel: int, scratch: Path, ceilings: dict[int, int], isolation: "Isolation | None"
 ) -> int:
     """Fork a child, in a process group of its own, which confinement keeps it from leaving."""
-    from clements.sandbox import child
-
     pid = os.fork()
     if pid == 0:
         try:
@@ -149,12 +141,3 @@ def _remove(folder: str) -> None:
     except (OSError, RecursionError):  # Folders without rights, or nested beyond Python's reach.
         subprocess.run(["chmod", "-R", "u+rwx", folder], check=False)
         subprocess.run(["rm", "-rf", folder], check=True)
-
-
-if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory(prefix="clements-") as temporary,
-        contextlib.suppress(ConnectionError),
-    ):
-        main(socket.socket(fileno=sys.stdin.fileno()), Path(temporary).resolve())
-    os._exit(0)

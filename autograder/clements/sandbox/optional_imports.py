@@ -6,6 +6,7 @@ goes on, and `pd` raises the error at its first use.
 
 import ast
 import builtins
+import sys
 from typing import NoReturn
 
 from clements.sandbox.policy import STAFF_PACKAGES
@@ -45,7 +46,8 @@ class OptionalImports(ast.NodeTransformer):
 
 
 def _optional(statement: ast.Import | ast.ImportFrom, module: str, place: ast.stmt) -> ast.stmt:
-    if module.partition(".")[0] in (*STAFF_PACKAGES, "__future__"):  # No kernel had the former.
+    no_kernel_had = module.partition(".")[0] in STAFF_PACKAGES
+    if no_kernel_had or module == "__future__" or sys.modules.get(module):
         return ast.fix_missing_locations(ast.copy_location(statement, place))
     names = [
         name for alias in statement.names if (name := alias.asname or alias.name).isidentifier()

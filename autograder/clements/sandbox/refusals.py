@@ -35,10 +35,11 @@ SIGNS = {
     Refusal.FILE: r"Permission denied|No such file or directory: '\.\./",
     Refusal.OTHER: r"Operation not permitted|Function not implemented|Too many open files",
 }
+PATTERNS = {kind: re.compile(sign) for kind, sign in SIGNS.items()}
 
 
 def recognize(message: str) -> Refusal | None:
-    return next((kind for kind, sign in SIGNS.items() if re.search(sign, message)), None)
+    return next((kind for kind, sign in PATTERNS.items() if sign.search(message)), None)
 
 
 def sentence(kind: Refusal, detail: str = "") -> str:

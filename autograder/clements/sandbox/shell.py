@@ -27,6 +27,7 @@ FIRST_FIGURE = """\
 import matplotlib.pyplot as plt
 plt.plot([0, 1], label='$x$'); plt.scatter([0], [1]); plt.legend(); plt.title('x')
 del plt"""
+REHEARSALS = 8  # Python rewrites a function for speed once it has been called this often.
 
 
 class Shell:
@@ -58,14 +59,20 @@ class Shell:
         ipython.enable_gui = ipython.ask_exit = lambda *_: None
         builtins.input = getpass.getpass = _no_input
 
-    def warm(self, draw: bool) -> None:
+    def warm(self, draw: bool = False) -> None:
         """Pay once for all that a first cell, a first error and a first figure load."""
         descriptors, streams = (os.dup(1), os.dup(2)), (sys.stdout, sys.stderr)
-        for cell in ("%matplotlib inline\n1", "1 / 0", *[FIRST_FIGURE] * draw):
+        for cell in (
+            "%matplotlib inline\n1",
+            *["1 / 0", "pass"] * REHEARSALS,
+            *[FIRST_FIGURE] * draw,
+        ):
             self.run(cell, judged=not draw, remember=False)
         self._loop.close()
+        self._owner = 0
         for number, saved in enumerate(descriptors, 1):
             os.dup2(saved, number)
+            os.close(saved)
         sys.stdout, sys.stderr = streams
 
     def run(self, source: str, judged: bool, remember: bool = True) -> list[Json]:

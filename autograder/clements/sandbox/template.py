@@ -1,0 +1,67 @@
+"""The template: started fresh so that it holds no secret, warmed once, and forked into launchers.
+
+Its standard input is a socket, on which it gets one further socket for each launcher.
+"""
+
+import gc
+import importlib
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+
+# Matplotlib imports contourpy only when it draws a contour, which is too late to be allowed.
+USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "contourpy", "clements_datasets", "tqdm")
+EVERY_LESSON_IMPORTS = ("clements_student.plots", "clements_student.pacing")
+MAX_CORES = 4  # So that a pool of one process per core stays within the limit on processes.
+
+
+def main(requests: socket.socket) -> None:
+    gc.disable()  # Imports leave little garbage, and looking for it takes a sixth of their time.
+    _warm()
+    gc.freeze()
+    gc.enable()
+    from clements.sandbox import launcher
+
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Launchers that end need not be waited for.
+    while descriptors := socket.recv_fds(requests, 1, 1)[1]:
+        with socket.socket(fileno=descriptors[0]) as control:
+            if os.fork() == 0:
+                try:
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    os.dup2(control.fileno(), requests.fileno())
+                    launcher.main(control)
+                except BaseException:
+                    traceback.print_exc()
+                finally:
+                    os._exit(0)
+
+
+def _warm() -> None:
+    # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    cores = min(os.cpu_count() or 1, MAX_CORES)
+    vars(os).update(
+        dict.fromkeys({"cpu_count", "process_cpu_count"} & set(vars(os)), lambda: cores)
+    )
+    # Python 3.14 would use a server, which listens on a socket and knows no notebook's functions.
+    vars(multiprocessing.context._default_context)["_default_context"] = (
+        multiprocessing.get_context("fork")
+    )
+    from clements.sandbox import child, shell
+
+    with tempfile.TemporaryDirectory(prefix="clements-") as folder:
+        os.environ["IPYTHONDIR"] = folder
+        kernel_shell = shell.Shell.instance()  # Libraries look for it as they are imported.
+        for name in (*USUAL_PACKAGES, *EVERY_LESSON_IMPORTS):
+            importlib.import_module(name)
+        kernel_shell.warm()
+    child.rehearse()
+
+
+if __name__ == "__main__":
+    main(socket.socket(fileno=sys.stdin.fileno()))
+    os._exit(0)
