@@ -11,6 +11,7 @@ dependencies:
   - nbgrader>=0.9.5,<=0.9.6
   - numpy>=2.0,<3
   - pytest
+  - python-isal>=1.7,<2
   - pip
   - pip:
       - .

@@ -1,14 +1,17 @@
 """`clements collect`, on downloads that are named as each platform names them."""
 
 import json
+import random
+import shutil
 import unicodedata
 import zipfile
+import zlib
 from datetime import datetime
 
 import pytest
 from lms_support import command, handout, snapshot, zipped
 
-from clements.lms import archive
+from clements.lms import archive, unpacking
 from clements.lms.times import read_time
 from support import NAME, RIGHT, code
 
@@ -109,6 +112,65 @@ def test_a_second_download_changes_only_what_is_new(course, work):
     assert "Kept the later work that was already collected: li_2" in collect(course, first)
     assert filed(course) == expected
     assert snapshot(course / "collected" / NAME / "earlier") == earlier
+
+
+def test_only_what_has_changed_is_unpacked_again(course, work, monkeypatch):
+    download = {"ada_101_900_a.ipynb": work("a"), "li_102_901_a.ipynb": work("b")}
+    collect(course, download)
+    opened = []
+    monkeypatch.setattr(
+        unpacking, "_opened", lambda _, entry, *rest: opened.append(entry.path.name)
+    )
+    assert "0 new, 0 replaced, 2 unchanged" in collect(course, download)
+    assert opened == []
+    # One student's wrong notebook does not make it the wrong download.
+    assert "1 new" in collect(course, download | {"unit_2artoo_105_902_a.ipynb": OTHER})
+    shutil.rmtree(course / "submitted" / "ada")
+    assert "1 new, 0 replaced, 1 unchanged" in collect(course, download)
+    assert opened == ["unit_2artoo_105_902_a.ipynb", "ada_101_900_a.ipynb"]
+    assert filed(course)["ada/a.ipynb"] == work("a")
+
+
+def test_a_change_that_keeps_the_size_and_checksum_is_collected(course, work):
+    first = work("@" * 5)
+    # Adding CRC-32's own polynomial to some bytes leaves the checksum as it was.
+    second = first.replace(b"@" * 5, bytes(ord("@") ^ byte for byte in b"\x41\x06\x71\xdb\x01"))
+    assert (len(first), zlib.crc32(first)) == (len(second), zlib.crc32(second))
+    collect(course, {"ada.ipynb": first, "r2.ipynb": first})
+    assert "1 replaced, 1 unchanged" in collect(course, {"ada.ipynb": second, "r2.ipynb": first})
+    assert filed(course)["ada/ada.ipynb"] == second
+
+
+def test_a_download_seen_before_is_still_checked(course, work, tmp_path):
+    download = {"ada_101_900_a.ipynb": work("a"), "li_102_901_a.zip": "no zip"}
+    for _ in range(2):
+        assert "li_2: their 'a.zip' is damaged" in collect(course, download, code=1)
+    flip(path := zipped(tmp_path / "bad.zip", download), lambda data: 5000)
+    assert "is damaged at 'ada_101" in command(course, "collect", NAME, path, code=1)
+
+
+def test_a_record_without_packed_digests_still_knows_its_work(course, work):
+    collect(course, download := {"ada_101_900_a.ipynb": work("a")})
+    record = json.loads((path := course / "collected" / NAME / "canvas.json").read_text())
+    del record["receipts"]["ada"]["packed_digest"]
+    path.write_text(json.dumps(record))
+    assert "0 replaced, 1 unchanged" in collect(course, download)
+
+
+@pytest.mark.parametrize("level", [None, 0, 1, 9])
+def test_entries_read_as_they_were_written(tmp_path, level):
+    noise, chunk = random.Random(0).randbytes, archive.CHUNK
+    sizes = [0, 1, chunk - 1, chunk, chunk + 1, 3 * chunk, 3 * chunk + 100]
+    contents = [make(size) for size in sizes for make in (bytes, noise)]
+    contents += [noise(chunk - 50) + bytes(40 * chunk) + noise(9)]
+    method = zipfile.ZIP_STORED if level is None else zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w", method, compresslevel=level) as written:
+        for number, content in enumerate(contents):
+            written.writestr(str(number), content)
+    with archive.entries(path) as found:
+        read = [list(entry.chunks()) for entry in found]
+    assert list(map(b"".join, read)) == contents
+    assert max(len(piece) for pieces in read for piece in pieces) <= chunk
 
 
 def test_emailed_work_outlasts_the_next_download(course, work):
@@ -286,10 +348,10 @@ def add(path, name, content="", mode=0o100644, method=zipfile.ZIP_DEFLATED, time
             download.writestr(info, content, method)
 
 
-def claim_size(path, size):
+def claim_size(path, size, content=""):
     """Only the listing is read before a refusal, so the bytes need not exist."""
     with zipfile.ZipFile(path, "a") as download:
-        download.writestr("doesam_103_1_big.txt", "")
+        download.writestr("doesam_103_1_big.txt", content, zipfile.ZIP_DEFLATED)
         download.filelist[-1].file_size = size
 
 
@@ -303,6 +365,7 @@ BAD = {
     "leaves it, 'C:": lambda path: add(path, "C:/outside.txt"),
     "Deflate": lambda path: add(path, "a.txt", method=zipfile.ZIP_BZIP2),
     "over 10,000 MB": lambda path: claim_size(path, archive.MAX_MB * 2**20),
+    "size or checksum": lambda path: claim_size(path, 10, bytes(10**7)),
     "over 100,000 files": lambda path: add(path, "{}", method=0, times=archive.MAX_FILES),
     "is for another assignment": lambda path: zipped(path, {"ada_101_950_a.ipynb": OTHER}),
     "holds no notebook": lambda path: zipped(path, {"ada_101_950_a.pdf": "%PDF"}),

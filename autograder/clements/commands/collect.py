@@ -11,7 +11,7 @@ from clements.terminal import some
 
 if TYPE_CHECKING:
     from clements.course import Course
-    from clements.lms.collect import Collection
+    from clements.lms.collection import Collection
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

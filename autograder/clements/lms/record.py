@@ -13,6 +13,7 @@ class Receipt(BaseModel, frozen=True):
     """The latest attempt that a platform gave for one student.
 
     `attachments` gives, for each collected notebook, the file of the download that held it.
+    `digest` is of the unpacked files. `packed_digest` is of them as the download had them, or "".
     """
 
     key: str
@@ -22,6 +23,7 @@ class Receipt(BaseModel, frozen=True):
     marked_late: bool
     address: str
     attachments: dict[str, str]
+    packed_digest: str = ""
 
 
 class Record(BaseModel):

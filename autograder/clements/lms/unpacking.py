@@ -9,25 +9,52 @@ from pathlib import Path, PurePosixPath
 from clements.course import Course
 from clements.lms.archive import Allowance, ArchiveEntry, BadArchive, entries, unwrapped
 from clements.lms.layouts import Attempt
-from clements.submission.files import MAX_FILES, RECEIPTS, digest_of, is_notebook
+from clements.lms.record import Receipt
+from clements.lms.times import in_utc
+from clements.submission.files import MAX_FILES, RECEIPTS, digest_of, digest_of_text, is_notebook
+from clements.submission.timestamps import timestamp_text
 
 MAX_NAME = 200  # Bytes. File systems allow 255.
 
 
 @dataclass
 class Unpacked:
-    """An attempt on disk. `attachments` is as in a `Receipt`."""
+    """An attempt on disk, with the digests and `attachments` of its `Receipt`.
+
+    One that `is_filed` came just so in the last download. It is not unpacked again.
+    """
 
     attempt: Attempt
     folder: Path
+    packed_digest: str
     digest: str = ""
     attachments: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    is_filed: bool = False
+
+    def receipt(self, course: Course) -> Receipt:
+        time = in_utc(self.attempt.time, course.settings.timezone)
+        return Receipt(
+            key=self.attempt.sender.key,
+            digest=self.digest,
+            time=timestamp_text(time) if time else "",
+            order=self.attempt.order,
+            marked_late=self.attempt.marked_late,
+            address=self.attempt.address,
+            attachments=self.attachments,
+            # A zip that stayed shut is tried, and named, at each download.
+            packed_digest="" if self.problems else self.packed_digest,
+        )
 
 
-def unpack(course: Course, attempt: Attempt, folder: Path, allowance: Allowance) -> Unpacked:
+def packed_digest(attempt: Attempt) -> str:
+    files = [(name, str(entry.path), entry.packed_digest()) for name, entry in attempt.files]
+    return digest_of_text(ascii(files))
+
+
+def unpack(course: Course, unpacked: Unpacked, allowance: Allowance) -> None:
     """Damage in the download raises. A student's bad zip is theirs alone, and stays shut."""
-    unpacked, names, sums = Unpacked(attempt, folder), _Names(), {}
+    folder, names, sums = unpacked.folder, _Names(), {}
 
     def write(wanted: str, chunks: Iterable[bytes], size: int, origin: ArchiveEntry) -> None:
         allowance.spend(size)
@@ -40,7 +67,7 @@ def unpack(course: Course, attempt: Attempt, folder: Path, allowance: Allowance)
         if is_notebook(name):
             unpacked.attachments[name] = origin.path.name
 
-    for filename, entry in attempt.files:
+    for filename, entry in unpacked.attempt.files:
         inner = _opened(course, entry, filename, unpacked.problems)
         if inner is None:
             write(filename, entry.chunks(), entry.size, entry)
@@ -48,7 +75,6 @@ def unpack(course: Course, attempt: Attempt, folder: Path, allowance: Allowance)
             write(name, [content], len(content), entry)
     course.make_folder(folder)
     unpacked.digest = digest_of(sums)
-    return unpacked
 
 
 def _opened(
