@@ -1,4 +1,4 @@
-"""The floor: each student's code on the hidden inputs, in a fork of this warm process.
+"""The floor: each student's code on the inputs that count, in a fork of this warm process.
 
 Nothing is confined, compared, stored or explained. Prints the seconds, on all cores.
 """
@@ -34,7 +34,7 @@ def run(number: int) -> None:
     }
     for exercise in key.exercises:
         exec(answers[exercise.name], names)
-        for case in (case for part in exercise.parts for case in part.hidden):
+        for case in (case for part in exercise.parts for case in part.hidden + part.public):
             invoke(names[exercise.name], case.call, encode(case.rule.driver))
     for challenge in key.challenges:
         exec(answers[challenge.name], names)

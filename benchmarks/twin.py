@@ -34,7 +34,7 @@ def test(env):
 def _hidden_cases(course: Path, name: str) -> dict[str, Json]:
     assignment = Assignment.load(course / "assignments" / name)
     parts = {
-        grade_id(exercise.name, part.name): cases_to_json(part.hidden)
+        grade_id(exercise.name, part.name): cases_to_json(part.hidden + part.public)
         for exercise in assignment.key(assignment.course_seed()).exercises
         for part in exercise.parts
     }
