@@ -1,6 +1,8 @@
 """The `clements` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
 import contextlib
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from clements.authoring.assignment import Assignment
     from clements.course import Course
 
+ALLOCATIONS_PER_COLLECTION = 100_000
+
 
 class Commands(click.Group):
     """The group of all commands. It turns an error that we foresaw into one line."""
@@ -31,6 +35,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
         sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+        # By default, a sixth of a command's time goes to looking for garbage among its imports.
+        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (ClementsError, NeedsAttention) as error:

@@ -2,8 +2,10 @@
 
 import ast
 import contextlib
+import functools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
 
@@ -12,16 +14,31 @@ from IPython.core.inputtransformer2 import TransformerManager
 PACKAGES = ("clements_datasets", "clements_student")  # Never the engine or the solutions.
 
 
+@dataclass(frozen=True)
+class _Statement:
+    """The names and strings in a module's statement. If it defines a `function`, that is named."""
+
+    function: str
+    names: set[str]
+    strings: set[str]
+
+
+@dataclass(frozen=True)
+class _Module:
+    imports: list[str]
+    statements: list[_Statement]
+
+
 def needed_files(code: Iterable[str], text: str) -> dict[str, bytes]:
     """By their paths on `sys.path`. `text` is all that could name a function to call."""
     shipped = dict(_shipped())
-    modules: dict[str, ast.Module] = {}
+    modules: dict[str, _Module] = {}
     waiting = [name for cell in code for name in _imports(_parsed(cell))]
     while waiting:
         stem = waiting.pop().replace(".", "/")
         for path in {f"{stem}.py", f"{stem}/__init__.py"} & shipped.keys() - modules.keys():
-            modules[path] = ast.parse(shipped[path].read_bytes())
-            waiting += _imports(modules[path])
+            modules[path] = _module(shipped[path].read_bytes())
+            waiting += modules[path].imports
 
     packages = {path.partition("/")[0] for path in modules}
     unused = _unused_strings(modules.values(), text)
@@ -39,6 +56,25 @@ def _shipped() -> Iterator[tuple[str, Path]]:
         for path in folder.rglob("*"):
             if path.is_file() and "__pycache__" not in path.parts:
                 yield path.relative_to(folder.parent).as_posix(), path
+
+
+@functools.cache  # Every handout needs most of the same modules.
+def _module(source: bytes) -> _Module:
+    tree = ast.parse(source)
+    return _Module(list(_imports(tree)), list(map(_statement, tree.body)))
+
+
+def _statement(statement: ast.stmt) -> _Statement:
+    found = _Statement(
+        statement.name if isinstance(statement, ast.FunctionDef) else "", set(), set()
+    )
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(id=name) | ast.Attribute(attr=name):
+                found.names.add(name)
+            case ast.Constant(value=str(string)):
+                found.strings.add(string)
+    return found
 
 
 def _parsed(cell: str) -> ast.Module:
@@ -60,26 +96,19 @@ def _imports(tree: ast.Module) -> Iterator[str]:
                 yield from (".".join(parts[: end + 1]) for end in range(len(parts)))
 
 
-def _unused_strings(modules: Iterable[ast.Module], text: str) -> set[str]:
+def _unused_strings(modules: Iterable[_Module], text: str) -> set[str]:
     """The strings that stand only in functions which `text` cannot reach.
 
     A lesson names `load_oranges_lemons`, which calls `load_fruit`, which holds "fruit". Only
     `load_digits` holds "digits", and nothing calls it, so digits.npz can be left out.
     """
-    statements = [statement for module in modules for statement in module.body]
-    functions = [item for item in statements if isinstance(item, ast.FunctionDef)]
-    reached = [item for item in statements if not isinstance(item, ast.FunctionDef)]
-    names, used = set(re.findall(r"\w+", text)), set()
+    statements = [statement for module in modules for statement in module.statements]
+    functions = [item for item in statements if item.function]
+    reached = [item for item in statements if not item.function]
+    names, used = set(re.findall(r"\w+", text)), set[str]()
     while reached:
-        for node in (node for statement in reached for node in ast.walk(statement)):
-            if isinstance(node, ast.Name | ast.Attribute):
-                names.add(node.id if isinstance(node, ast.Name) else node.attr)
-        used |= _strings(reached)
-        reached = [function for function in functions if function.name in names]
-        functions = [function for function in functions if function.name not in names]
-    return _strings(functions) - used
-
-
-def _strings(statements: Iterable[ast.stmt]) -> set[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+        names.update(*(item.names for item in reached))
+        used.update(*(item.strings for item in reached))
+        reached = [item for item in functions if item.function in names]
+        functions = [item for item in functions if item.function not in names]
+    return {string for item in functions for string in item.strings} - used

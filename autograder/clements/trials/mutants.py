@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from clements.authoring import source
 from clements.authoring.assignment import Assignment
 from clements.authoring.declaration import Exercise, Function, where
-from clements.judge.key import ExerciseKey
+from clements.judge.key import ExerciseKey, Key
 from clements_student.cases import Case
 from clements_student.checks_file import PublicExercise
 from clements_student.repairing.bench import PASSES, Bench, silence
@@ -40,10 +40,14 @@ class Mutant:
 
 
 def problems(
-    assignment: Assignment, public: Sequence[PublicExercise], remarks: list[str], in_full: bool
+    assignment: Assignment,
+    by_seed: Sequence[Key],
+    public: Sequence[PublicExercise],
+    remarks: list[str],
+    in_full: bool,
 ) -> Iterator[tuple[str, str]]:
     """Each fault with its evidence. `remarks` counts, or lists, the mutants that can pass."""
-    draws = zip(*(assignment.key(seed).exercises for seed in range(SEEDS)), strict=True)
+    draws = zip(*(key.exercises for key in by_seed[:SEEDS]), strict=True)
     tried, survivors, unsteady = 0, [], []
     for exercise, published, keys in zip(assignment.exercises, public, draws, strict=True):
         about = f"{where(exercise.parts[0].inputs)}: `{exercise.name}`"

@@ -50,8 +50,8 @@ def problems(
     public = [PublicExercise.from_json(e.name, entries[e.name]) for e in assignment.exercises]
     for exercise, published in zip(assignment.exercises, public, strict=True):
         found |= dict(_public_problems(exercise, published))
-    for seed in reversed(range(seeds)):
-        key = assignment.key(seed)
+    keys = [assignment.key(seed) for seed in range(max(seeds, mutants.SEEDS))]
+    for key in reversed(keys[:seeds]):
         for exercise, known, published in zip(
             assignment.exercises, key.exercises, public, strict=True
         ):
@@ -59,12 +59,12 @@ def problems(
     found |= dict(verify_kinds.declared_problems(assignment, seeds, remarks))
     found |= dict(_leaks(assignment, released, checks))
     if assignment.exercises and not found:
-        found |= dict(mutants.problems(assignment, public, remarks, list_mutants))
+        found |= dict(mutants.problems(assignment, keys, public, remarks, list_mutants))
     data = (path for path in assignment.folder.glob("data/**/*") if path.is_file())
     files = {path.relative_to(assignment.folder).as_posix(): path.read_bytes() for path in data}
     files[f"{assignment.name}.checks.json"] = checks.encode()
     if assignment.exercises and not found:
-        found |= dict(_judged_problems(assignment, key, released, files, sandbox))
+        found |= dict(_judged_problems(assignment, keys[0], released, files, sandbox))
     if len(assignment.declared) > len(assignment.exercises) and not found:
         found |= dict(verify_kinds.judged_problems(assignment, released, files, sandbox))
     if (figures or accept or (assignment.folder / printed.RECORD).exists()) and not found:
