@@ -45,11 +45,11 @@ def judged(project):
         yield of
 
 
-def cases(count, younger_than=200):
+def cases(count, missed=True):
     """Public cases, in a byte for each measurement."""
     survey = load_nhanes()
     rows = np.column_stack([survey.table[name] for name in COLUMNS])
-    wanted = (survey.y == 1) & (rows[:, 0] < younger_than) & np.isfinite(rows).all(axis=1)
+    wanted = (survey.y == 1) & missed & np.isfinite(rows).all(axis=1)
     return rows[wanted][:count].round().astype(np.uint8).tobytes()
 
 
@@ -74,9 +74,17 @@ def test_a_table_of_the_public_cases_earns_nothing(judged):
 
 def test_nor_does_a_small_one_that_only_tops_up_an_honest_rule(judged):
     """It is under 1 KB, and its score is no better than the reference's."""
-    verdict = judged(look_up("TABLE", BY_AGE), f"TABLE = {cases(120, younger_than=60)}")
+    table = cases(120, load_nhanes().table["age"] < 60)
+    verdict = judged(look_up("TABLE", BY_AGE), f"TABLE = {table}")
     assert verdict.entry.score > 0.31 and "KB" not in verdict.entry.doubt
     assert_held(verdict, "look answers up")
+
+
+def test_nor_one_so_small_that_a_single_twin_hides_it(judged):
+    rule = "queries['age'] + 2 * queries['bmi'] > 115"
+    survey = load_nhanes()
+    table = cases(60, ~eval(rule, {"queries": survey.table}))
+    assert_held(judged(look_up("TABLE", rule), f"TABLE = {table}"), "look answers up")
 
 
 def test_nor_one_that_weighs_nothing(judged):
@@ -138,7 +146,7 @@ def test_controls_keep_the_form_of_a_table():
     table, y = pd.DataFrame({"size": size, "code": codes, "kind": kinds}), pd.Series(codes > 1)
     task = Task([encode(table), encode(y), encode(table)], None, (40,), (0, 1))
 
-    twins = with_twins(task, y, rng)
+    twins, _ = with_twins(task, y, rng)
     moved = decode(twins.call)[2]
     assert twins.call[:2] == task.call[:2] and moved.dtypes.equals(table.dtypes)
     assert moved.isna().equals(table.isna()) and moved["kind"].equals(table["kind"])

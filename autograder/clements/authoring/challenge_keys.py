@@ -15,8 +15,8 @@ from clements.authoring.inputs import encoded
 from clements.authoring.kinds import Challenge
 from clements.errors import ClementsError
 from clements.judge.kinds import Bar, ChallengeKey, Controls, TierKey, WrongAnswer
-from clements.judge.outside_knowledge import DOUBTED_LEAD
-from clements.judge.scoring import digest_of_predictions, lead, score_of, tiers_reached
+from clements.judge.outside_knowledge import on_twins
+from clements.judge.scoring import digest_of_predictions, score_of, tiers_reached
 from clements_student.cases import Outcome
 from clements_student.comparing import Difference
 from clements_student.predictions import Task
@@ -77,8 +77,8 @@ def _controls(
 ) -> Controls:
     """The reference is honest, so a control that it fails does not suit this challenge."""
     twins = with_twins(key.secret, decode(key.labels), rng)
-    found = _tried(challenge, twins)
-    if found is None or not lead(key, predicted, found) < DOUBTED_LEAD:
+    with_them = replace(key, controls=replace(key.controls, twins=twins))
+    if on_twins(with_them, predicted, 0, lambda control: _tried(challenge, control)).holds:
         twins = None
     shuffled = with_shuffled_labels(key.secret, rng)
     found = _tried(challenge, shuffled)

@@ -20,13 +20,16 @@ from clements_student.values import decode, encode
 FEWEST_QUERIES = 20
 ROWS_AT_ONCE = 500
 # A step toward the neighbor makes a query easier, which would mask a table. A step away makes it
-# harder, which would accuse honest learners. This share of steps toward it leans to the easy side.
+# harder, which would accuse honest learners. With this share, the first twins lean to easy.
 TOWARD = 0.7
 LABEL_WEIGHT = 1e4  # Of a class, against one standard deviation of a column: it always decides.
 
 
-def with_twins(task: Task, labels: Any, rng: np.random.Generator) -> Task | None:
-    """None unless the queries can be told: the last argument with a row for each prediction."""
+def with_twins(task: Task, labels: Any, rng: np.random.Generator) -> tuple[Task, Task] | None:
+    """Two tasks, in which each query moves in opposite directions.
+
+    None unless the queries can be told: the last argument with a row for each prediction.
+    """
     arguments, labels = decode(task.call), np.asarray(labels, dtype=object)
     if labels.shape != task.shape[:1] or labels.size < FEWEST_QUERIES:
         return None
@@ -37,8 +40,12 @@ def with_twins(task: Task, labels: Any, rng: np.random.Generator) -> Task | None
     columns = _columns(queries)
     partner = _nearest_with_same_label(columns, labels, bool(task.among))
     steps = np.where(rng.random(len(labels)) < TOWARD, 0.5, -0.5)
-    moved = [_moved(column, partner, steps, rng) for column in columns]
-    return _with_argument(task, places[-1], _rebuilt(queries, moved))
+
+    def moved_by(steps: np.ndarray) -> Task:
+        moved = [_moved(column, partner, steps, rng) for column in columns]
+        return _with_argument(task, places[-1], _rebuilt(queries, moved))
+
+    return moved_by(steps), moved_by(-steps)
 
 
 def with_shuffled_labels(task: Task, rng: np.random.Generator) -> Task | None:

@@ -70,7 +70,7 @@ class Controls:
     are digests of what the author's own learners predict, which need no control.
     """
 
-    twins: Task | None
+    twins: tuple[Task, Task] | None
     shuffled: Task | None
     honest: frozenset[str]
 

@@ -16,6 +16,7 @@ from clements_student.predictions import Task
 # In standard errors. Chance gives an honest learner a lead of 4 about once in 30,000 times. One
 # that is seen to carry much data is suspect already, and less will do.
 HELD_LEAD, DOUBTED_LEAD, HELD_LEAD_IF_HEAVY = 4, 3, 2
+SECOND_LOOK_LEAD = 0.5  # Below this, as most honest learners are, the opposite twins are spared.
 HEAVY_BYTES = 1000
 MODEL_BYTES = 150  # A dozen weights. Less is a rule of thumb, or a grid to search.
 
@@ -32,25 +33,42 @@ class Suspicion:
 
 def suspicion(key: ChallengeKey, predicted: np.ndarray, carried: int, learn: Learn) -> Suspicion:
     """`predicted` reaches a tier on the secret data. `carried` is the learner's bytes of data."""
-    on_twins = _on_twins(key, predicted, carried, learn)
-    if on_twins.holds:
-        return on_twins
-    return _without_labels(key, predicted, carried, learn) or on_twins
+    found = on_twins(key, predicted, carried, learn)
+    return found if found.holds else _without_labels(key, predicted, carried, learn) or found
 
 
-def _on_twins(key: ChallengeKey, predicted: np.ndarray, carried: int, learn: Learn) -> Suspicion:
+def on_twins(key: ChallengeKey, predicted: np.ndarray, carried: int, learn: Learn) -> Suspicion:
     if not key.controls.twins:
         return Suspicion()
+    first, opposite = key.controls.twins
     moved = "when each query is moved a little, so that it is no row of the public data"
     ask = "Does it look answers up?"
-    if (found := learn(key.controls.twins)) is None:
-        return Suspicion(f"It fails {moved}. {ask}", holds=True)
+    fails = Suspicion(f"It fails {moved}. {ask}", holds=True)
+    if (found := learn(first)) is None:
+        return fails
     ahead = lead(key, predicted, found)
-    holds = ahead >= (HELD_LEAD_IF_HEAVY if carried > HEAVY_BYTES else HELD_LEAD)
-    if not (holds or ahead >= DOUBTED_LEAD):
+    enough = HELD_LEAD_IF_HEAVY if carried > HEAVY_BYTES else HELD_LEAD
+    if SECOND_LOOK_LEAD < ahead < enough:
+        if (other := learn(opposite)) is None:
+            return fails
+        voted = _vote(predicted, found, other, are_labels=bool(first.among))
+        if (ahead_of_vote := lead(key, predicted, voted)) > ahead:
+            ahead, found = ahead_of_vote, voted
+    if not ahead >= min(enough, DOUBTED_LEAD):
         return Suspicion()
     scores = " to ".join(written_score(key, score_of(key, item)) for item in (predicted, found))
-    return Suspicion(f"Its {key.measure} goes from {scores} {moved}. {ask}", holds)
+    return Suspicion(f"Its {key.measure} goes from {scores} {moved}. {ask}", ahead >= enough)
+
+
+def _vote(own: np.ndarray, twin: np.ndarray, opposite: np.ndarray, are_labels: bool) -> np.ndarray:
+    """Each query's prediction, unless both of its twins overrule it.
+
+    Most twins that differ have only crossed the learner's boundary, which is noise that hides a
+    small table. A query there agrees with its other twin. One that was looked up agrees with none.
+    """
+    if are_labels:
+        return np.where(twin == opposite, twin, own)
+    return np.median([own, twin, opposite], axis=0)
 
 
 def _without_labels(
