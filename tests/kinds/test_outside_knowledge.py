@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import functools
 import inspect
 import textwrap
 
@@ -11,9 +12,12 @@ import pytest
 
 from clements.authoring import source
 from clements.authoring.assignment import KIT, Assignment
+from clements.authoring.challenge_keys import predictions
 from clements.authoring.controls import with_shuffled_labels, with_twins
 from clements.judge.notebook import Judge
+from clements.judge.outside_knowledge import HELD_LEAD, on_twins
 from clements.judge.program import Given
+from clements.judge.scoring import lead
 from clements.limits import Limits
 from clements.sandbox.host import Policy, Sandbox
 from clements_datasets import load_nhanes
@@ -33,10 +37,15 @@ def project():
 
 
 @pytest.fixture(scope="module")
-def judged(project):
+def whole_key(project):
+    return project.whole_key(1)
+
+
+@pytest.fixture(scope="module")
+def judged(whole_key):
     """The verdict on a learner with this body."""
     with contextlib.closing(Sandbox(Policy(Limits(), ("sklearn.ensemble",)))) as sandbox:
-        judge = Judge(sandbox, project.whole_key(1), Given(["import numpy as np"], [], [], {}))
+        judge = Judge(sandbox, whole_key, Given(["import numpy as np"], [], [], {}))
 
         def of(body, above=""):
             body = textwrap.indent(inspect.cleandoc(body), "    ")
@@ -80,11 +89,23 @@ def test_nor_does_a_small_one_that_only_tops_up_an_honest_rule(judged):
     assert_held(verdict, "look answers up")
 
 
-def test_nor_one_so_small_that_a_single_twin_hides_it(judged):
-    rule = "queries['age'] + 2 * queries['bmi'] > 115"
-    survey = load_nhanes()
-    table = cases(60, ~eval(rule, {"queries": survey.table}))
-    assert_held(judged(look_up("TABLE", rule), f"TABLE = {table}"), "look answers up")
+def test_nor_one_so_small_that_a_single_twin_hides_it(project, whole_key):
+    challenge, (key,), survey = project.declared[-1], whole_key.challenges, load_nhanes()
+    sound = challenge.tiers[1].learner
+
+    def logs(people):
+        return np.log(np.column_stack([people[name] for name in COLUMNS]))
+
+    missed = logs(survey.table)[survey.y > sound(survey.table, survey.y, survey.table)][:60]
+
+    def learner(table, y, queries):
+        is_known = (((logs(queries)[:, None] - missed) ** 2).sum(axis=2) < 0.04**2).any(axis=1)
+        return sound(table, y, queries) | is_known
+
+    learn = functools.partial(predictions, challenge, learner)
+    predicted = learn(key.secret)
+    assert lead(key, predicted, learn(key.controls.twins[0])) < HELD_LEAD
+    assert on_twins(key, predicted, 0, learn).holds
 
 
 def test_nor_one_that_weighs_nothing(judged):

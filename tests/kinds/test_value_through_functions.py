@@ -37,8 +37,19 @@ def test_only_the_wrong_functions_lose_points(verdicts):
     found = verdicts(gradient=UPHILL, margin_loss=UNCALLED)
     assert {name for name, one in found.items() if not one.passed} == {"gradient", "margin_loss"}
     (note,) = found["workload"].notes
-    assert "with your `gradient`, which" in note
+    assert "due to your `gradient`, which" in note
 
 
 def test_a_value_that_does_not_follow_from_them_is_wrong(verdicts):
     assert not verdicts(gradient=UPHILL, workload="workload = [301, 301]")["workload"].passed
+
+
+def test_equal_numbers_of_a_typed_value_are_traced_to_their_own_places(verdicts):
+    """With every digit misread at even odds, all 300 are wrong and all 300 are handed over."""
+    (experiment,) = (model_answer(item) for item in Assignment.load(KIT / NAME).values)
+    found = verdicts(
+        probabilities="def probabilities(X, w, b):\n    return np.full(len(X), 0.5)",
+        predict="def predict(X, w, b, threshold=0.5):\n    return np.full(len(X), -1)",
+        workload=f"{experiment}\nprint(workload)\nworkload = [300, 300]",
+    )
+    assert found["workload"].passed

@@ -69,8 +69,8 @@ def judge_answer(
         # Among a few options, cells that give another one with stand-ins are a good second guess.
         if is_proved and key.form.kind != OPTION:
             note = (
-                f"{problem} But that is what the experiment gives with {cause_of_it}. With that "
-                "put right, your cells find the right value, and one mistake is charged once."
+                f"{problem} That is due to {cause_of_it}. With that put right, "
+                "your cells find the right value, and one mistake is charged once."
             )
             return _verdict(key, None, statement, [note])
         if is_proved or follows:
@@ -142,11 +142,11 @@ class _Excuse:
         except Stopped:
             return False
         changes = [(old, after[at]) for at, old in before.items() if after.get(at, old) != old]
-
-        def retyped(typed: float) -> float:
-            return next((new for old, new in reversed(changes) if form.same(old, typed)), typed)
-
-        return form.same(self.key.right, np.vectorize(retyped, otypes=[float])(answer))
+        retyped = np.array(answer, float)
+        for at, typed in reversed(list(enumerate(retyped.flat))):
+            if matches := [n for n, (old, _) in enumerate(changes) if form.same(old, typed)]:
+                retyped.flat[at] = changes.pop(matches[-1])[1]  # [1, 1] comes from two places.
+        return form.same(self.key.right, retyped)
 
     def _put_right(self) -> Experiment:
         return Experiment(self.workspace, self.reference, self.blamed)
