@@ -175,3 +175,17 @@ def test_controls_keep_the_form_of_a_table():
 
     shuffled = decode(with_shuffled_labels(task, rng).call)[1]
     assert shuffled.sum() == y.sum() and not shuffled.equals(y)
+
+
+@pytest.mark.parametrize(
+    ("queries", "labels"),
+    [
+        ({"words": [["a"], ["b", "c"]]}, [0] * 30),
+        (["some text"] * 30, [0] * 30),
+        (np.ones((30, 2)), [{"digit": 3}] * 30),
+        (np.ones((30, 2)), {"y": np.ones(30), "weights": np.ones(30)}),
+    ],
+)
+def test_data_of_another_form_has_no_controls(queries, labels):
+    task, rng = Task([encode(queries)] * 2, None, (30,), ()), np.random.default_rng(0)
+    assert with_twins(task, labels, rng) is None and with_shuffled_labels(task, rng) is None

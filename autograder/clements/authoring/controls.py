@@ -34,7 +34,8 @@ def with_twins(task: Task, labels: Any, rng: np.random.Generator) -> tuple[Task,
     if labels.shape != task.shape[:1] or labels.size < FEWEST_QUERIES:
         return None
     places = [at for at, item in enumerate(arguments) if _rows(item) == len(labels)]
-    if not places:
+    is_plain = all(isinstance(label, str | int | float | np.generic) for label in labels)
+    if not (places and is_plain):
         return None
     queries = arguments[places[-1]]
     columns = _columns(queries)
@@ -52,7 +53,7 @@ def with_shuffled_labels(task: Task, rng: np.random.Generator) -> Task | None:
     """None unless the labels can be told: a vector that is as long as the argument before it."""
     arguments = decode(task.call)
     for at, item in enumerate(arguments[1:], 1):
-        if 0 < _rows(item) == _rows(arguments[at - 1]) and np.ndim(item) == 1:
+        if 0 < _rows(item) == _rows(arguments[at - 1]) and _is_vector(item):
             shuffled = rng.permutation(np.asarray(item))
             return _with_argument(task, at, _rebuilt(item, [shuffled]))
     return None
@@ -65,10 +66,14 @@ def _with_argument(task: Task, place: int, value: Any) -> Task:
 def _rows(argument: Any) -> int:
     """Of an array, a pandas table or a dict of columns. Anything else has none."""
     if isinstance(argument, dict):
-        lengths = {_rows(column) if np.ndim(column) == 1 else 0 for column in argument.values()}
+        lengths = {_rows(item) if _is_vector(item) else 0 for item in argument.values()}
         return lengths.pop() if len(lengths) == 1 else 0
     has_rows = is_table(argument) or (isinstance(argument, np.ndarray) and argument.ndim)
     return len(argument) if has_rows else 0
+
+
+def _is_vector(value: Any) -> bool:
+    return getattr(value, "ndim", 0) == 1
 
 
 def _columns(table: Any) -> list[np.ndarray]:

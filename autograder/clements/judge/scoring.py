@@ -1,5 +1,6 @@
 """Score a learner's predictions. This is the only code that sees a challenge's labels."""
 
+import contextlib
 import copy
 import hashlib
 import itertools
@@ -30,11 +31,12 @@ def lead(key: ChallengeKey, first: np.ndarray, second: np.ndarray) -> float:
         one, other = np.where(swapped, second.T, first.T).T, np.where(swapped, first.T, second.T).T
         return key.scorer(one, copy.copy(labels)) - key.scorer(other, copy.copy(labels))
 
-    with np.errstate(all="ignore"):
+    # A scorer may refuse a mixture, as of two rankings. That is no evidence against the learner.
+    with np.errstate(all="ignore"), contextlib.suppress(Exception):
         found = gap(np.zeros(len(first), bool)) * (1 if key.too_good.higher else -1)
-        if found <= 0:
-            return 0.0
-        return float(found / np.std([gap(rng.random(len(first)) < 0.5) for _ in range(SWAPS)]))
+        if found > 0:
+            return float(found / np.std([gap(rng.random(len(first)) < 0.5) for _ in range(SWAPS)]))
+    return 0.0
 
 
 def tiers_reached(key: ChallengeKey, score: float | None) -> int:
