@@ -93,7 +93,13 @@ fit_gaussians = Exercise(ref.fit_gaussians, atol=1e-5)
 FOUR_ROWS = np.array([[5.0, 1.0], [7.0, 3.0], [0.0, 0.0], [2.0, 6.0]])
 
 
-@fit_gaussians.part(points=3, examples=[call(FOUR_ROWS, np.array([1, 1, 0, 0]), 0.0)])
+@fit_gaussians.part(
+    points=3,
+    examples=[
+        call(FOUR_ROWS, np.array([1, 1, 0, 0]), 0.0),
+        call(np.array([[-1.0], [-3.0]]), np.array([0, 0]), 0.0),
+    ],
+)
 def no_ridge(rng):
     """Several rows in each class, and a ridge of 0."""
     for k, d in (2, 3), (3, 2), (2, 4):
@@ -226,6 +232,7 @@ def near_the_mean(rng):
     for n, d in (3, 1), (4, 2), (2, 3), (5, 4):
         mean = rng.normal(size=d)
         yield call(mean + rng.normal(size=(n, d)), mean, random_covariance(rng, d))
+    yield call(rng.normal(size=(3, 1)), rng.normal(size=1), rng.uniform(0.3, 0.7, size=(1, 1)))
 
 
 @gaussian_log_density.part(
@@ -233,6 +240,11 @@ def near_the_mean(rng):
     examples=[
         call(np.array([[50.0]]), np.array([0.0]), np.array([[1.0]])),
         call(np.zeros((1, 2)), np.zeros(2), np.diag([1e200, 1e200])),
+        call(
+            np.array([[20.0, -90.0], [-20.0, -90.0]]),
+            np.zeros(2),
+            np.array([[2.0, 1.0], [1.0, 2.0]]),
+        ),
     ],
 )
 def stability(rng):
@@ -585,7 +597,14 @@ def few_features(rng):
 
 
 @bernoulli_log_likelihoods.part(
-    points=1, examples=[call(np.ones((1, 120), dtype=int), np.full((1, 120), 0.001))]
+    points=1,
+    examples=[
+        call(np.ones((1, 120), dtype=int), np.full((1, 120), 0.001)),
+        call(
+            (np.arange(125) < [[120], [115]]).astype(int),
+            np.repeat([[0.001], [0.002]], 125, axis=1),
+        ),
+    ],
 )
 def many_features(rng):
     """Hundreds of features, whose probabilities multiply to less than any float."""

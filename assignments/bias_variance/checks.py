@@ -201,7 +201,7 @@ def possible_values(rng):
         yield call(*joint_table(rng, r, c))
     joint, y_values = joint_table(rng, 4, 4)
     joint[0, 0] = 0
-    yield call(joint / joint.sum(), y_values)
+    yield call(joint / joint.sum(), -y_values)
 
 
 @conditional_mean.part(
@@ -209,8 +209,9 @@ def possible_values(rng):
 )
 def impossible_values(rng):
     """Some values of x have probability 0."""
-    for r, c in ((3, 4), (5, 3), (6, 2)):
-        yield call(*joint_table(rng, r, c, empty_rows=r // 2))
+    for r, c, sign in ((3, 4, 1), (5, 3, 1), (6, 2, -1)):
+        joint, y_values = joint_table(rng, r, c, empty_rows=r // 2)
+        yield call(joint, sign * y_values)
 
 
 @conditional_mean.mistake
@@ -556,7 +557,7 @@ def targets(rng):
         yield call(size, epsilon, delta)
 
 
-@samples_needed.part(points=2, rtol=0.01, examples=[call(100, 0.1, 0.05)])
+@samples_needed.part(points=2, rtol=0.01, examples=[call(100, 0.1, 0.05), call(2, 0.05, 0.4)])
 def formula(rng):
     """Within 1% of the right number."""
     yield from targets(rng)

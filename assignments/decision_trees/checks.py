@@ -18,6 +18,11 @@ def minority_share(y):
     return 1 - max(Counter(y).values()) / len(y) if len(y) else 0.0
 
 
+def rounded_impurity(y):
+    """root_impurity, with an error in the 13th decimal such as rounding may leave."""
+    return root_impurity(y) + (1e-13 if 2 in y and len(set(y)) > 1 else 0.0)
+
+
 def root_impurity(y):
     """The sum of sqrt(p (1 - p)) over the classes: curved, so it seldom ties."""
     return sum(math.sqrt(c * (len(y) - c)) / len(y) for c in sorted(Counter(y).values()))
@@ -468,6 +473,11 @@ def one_best_split(rng):
         call(np.array([[1.0, 5.0], [1.0, 5.0]]), np.array([0, 1]), minority_share),
         call(np.array([[1.0], [1.0], [2.0], [2.0]]), np.array([0, 1, 0, 1]), minority_share),
         call(
+            np.array([[-9.0], [-3.0], [-3.0], [-2.0], [-1.0]]),
+            np.array([0, 0, 0, 0, 1]),
+            root_impurity,
+        ),
+        call(
             np.array([[1.0], [2.0], [2.0], [2.0], [3.0]]), np.array([0, 0, 0, 1, 1]), root_impurity
         ),
     ],
@@ -491,10 +501,16 @@ def repeated_values(rng):
     examples=[
         call(np.array([[7.0, 1.0], [8.0, 2.0]]), np.array([0, 1]), minority_share),
         call(np.array([[1.0], [2.0], [3.0], [4.0]]), np.array([0, 1, 1, 0]), root_impurity),
+        call(np.array([[1.0], [2.0], [3.0], [4.0]]), np.array([0, 1, 1, 2]), rounded_impurity),
+        call(
+            np.array([[-9.0], [1.1], [1.2], [1.3], [1.4], [9.0]]),
+            np.array([0, 0, 1, 1, 0, 0]),
+            root_impurity,
+        ),
     ],
 )
 def ties(rng):
-    """Equal splits go to the lowest feature, then the lowest threshold."""
+    """Equal splits go to the lowest feature, then the lowest threshold, whatever the rounding."""
     # With 16 rows the weights are exact in binary, so any formula gives exactly equal scores.
     for constant_columns in rng.permutation(3):
         ends = rng.integers(2, 7)
@@ -503,6 +519,9 @@ def ties(rng):
         X = np.column_stack([*np.ones((constant_columns, 16)), column, column - 50])
         order = rng.permutation(16)
         yield call(X[order], y[order], root_impurity)
+    ends = rng.integers(2, 4)
+    y = np.repeat([0, 1, 2], [ends, 8 - 2 * ends, ends])
+    yield call(np.cumsum(rng.uniform(1, 3, size=(8, 1)), axis=0), y, rounded_impurity)
 
 
 @best_split.mistake
@@ -652,6 +671,11 @@ STRIPES = np.array([3, 3, 3, 7, 7, 3, 7])
     examples=[
         call(np.array([[1.0], [2.0], [4.0]]), np.array([7, 7, 3]), root_impurity, 2),
         call(LINE, STRIPES, root_impurity, 1),
+        call(LINE, STRIPES, root_impurity, 9),
+        call(
+            np.arange(12.0).reshape(6, 2) * [0, 1], np.array([7, 3, 3, 7, 3, 7]), root_impurity, 2
+        ),
+        call(np.arange(5.0)[:, None], np.array([7, 3, 3, 3, 7]), root_impurity, 1),
     ],
 )
 def depth_limit(rng):
@@ -685,6 +709,12 @@ def other_limits(rng):
         call(np.array([[1.0], [2.0]]), np.array([7, 3]), root_impurity, 0),
         call(np.array([[1.0], [1.0], [1.0]]), np.array([4, -1, -1]), root_impurity, 3),
         call(np.array([[1.0], [2.0]]), np.array([8, 1]), root_impurity, 0),  # A set lists 8 first.
+        call(
+            np.array([[1.0], [1.0], [1.0], [2.0], [2.0], [2.0]]),
+            np.array([5, -2, -2, 3, 3, 6]),
+            root_impurity,
+            4,
+        ),
     ],
 )
 def awkward_leaves(rng):

@@ -473,6 +473,8 @@ def fooling(candidates, *, wrong, right):
     examples=[
         call(TWO_LEAVES, np.array([-0.5]), measuring(4.5, 1.5)),
         call(TWO_LEAVES, np.array([3.0]), measuring(4.0, 6.0)),
+        call(TWO_LEAVES, np.array([2.0]), measuring(2.25, 2.5)),
+        call(TWO_LEAVES, np.array([-2.0]), measuring(2.5, 2.25)),
     ],
 )
 def exact_answer(rng):
@@ -490,6 +492,9 @@ def exact_answer(rng):
         call(TWO_LEAVES, np.array([1.0]), measuring(1.0, 1.0)),
         call(TWO_LEAVES, np.array([1.0]), measuring(2.0, 2.0)),
         call(TWO_LEAVES, np.array([-1.0]), measuring(2.0, 2.0)),
+        call(node(0, 5.0, leaf(1), leaf(0)), np.array([3.0]), measuring(2.0, 2.0)),
+        call(node(0, 5.0, leaf(0), leaf(1)), np.array([5.5]), measuring(0.5, 0.5)),
+        call(node(1, 5.0, leaf(1), leaf(0)), np.array([0.0, 4.5]), measuring(0.5, 0.5)),
     ],
 )
 def equal_distances(rng):
@@ -523,6 +528,14 @@ def within_budget(outcome, tree, query, measure, budget):
             measuring(3.0, 10.0, 12.0),
             2,
         ),
+        call(  # What is found across the first wall spares a look across the second.
+            node(0, 0.0, node(1, 0.0, leaf(0), leaf(1)), leaf(2)),
+            np.array([-3.0, -2.0]),
+            measuring(9.0, 2.5, 4.0),
+            2,
+        ),
+        call(TWO_LEAVES, np.array([0.5]), measuring(1.0, 0.375), 1),
+        call(TWO_LEAVES, np.array([2.0, 0.0]), measuring(2.25, 2.5), 2),
     ],
 )
 def work(rng):

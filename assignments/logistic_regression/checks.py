@@ -35,14 +35,16 @@ def confident_rows(rng, n, scale):
 sigmoid = Exercise(ref.sigmoid)
 
 
-@sigmoid.part(points=2, examples=[call(np.array([-1.0, 0.0, 2.0]))])
+@sigmoid.part(points=2, examples=[call(np.array([-1.0, 0.0, 2.0])), call(np.array([-0.5, 0.5]))])
 def ordinary(rng):
     """Moderate scores of both signs."""
     for n in (3, 6, 10):
         yield call(np.resize([1, -1], n) * rng.uniform(0.2, 6, n))
 
 
-@sigmoid.part(points=1, examples=[call(np.array([[0, 1], [-2, 3]]))])
+@sigmoid.part(
+    points=1, examples=[call(np.array([[0, 1], [-2, 3]])), call(np.array([[0.5], [-0.5]]))]
+)
 def integers_and_matrices(rng):
     """Scores stored as integers, and scores in two dimensions."""
     yield call(rng.integers(1, 6, 6) * np.resize([1, -1], 6))
@@ -532,14 +534,18 @@ def cubic(w, b):
     return float(np.sum(w**3) + np.sum(w) ** 2 * b + b**3)
 
 
+def negative_cubic(w, b):
+    return -cubic(w, b)
+
+
 # Loose enough for one-sided differences, which lose only the other part.
 @numerical_gradient.part(
     points=2, rtol=1e-3, atol=1e-3, examples=[call(cubic, np.array([1.0, 2.0]), 1.0)]
 )
 def ordinary(rng):
-    """The default h, on f(w, b) = Σw³ + (Σw)² b + b³."""
-    for d in (1, 3, 5):
-        yield call(cubic, signed(rng, 0.5, 2, d), rng.uniform(0.5, 2))
+    """The default h, on f(w, b) = Σw³ + (Σw)² b + b³, and on its negative."""
+    for d, f in ((1, cubic), (3, negative_cubic), (5, cubic)):
+        yield call(f, signed(rng, 0.5, 2, d), rng.uniform(0.5, 2))
 
 
 @numerical_gradient.part(points=2, examples=[call(cubic, np.array([1.0, 2.0]), 1.0, 0.5)])

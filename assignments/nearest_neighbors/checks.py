@@ -74,7 +74,13 @@ def near_zero(distances, A, B):
 @euclidean_distances.part(
     points=1,
     view=near_zero,
-    examples=[call(np.array([[0.3]]), np.array([[0.300000001], [0.3], [2.0]]))],
+    examples=[
+        call(np.array([[0.3]]), np.array([[0.300000001], [0.3], [2.0]])),
+        call(
+            np.array([[0.3, 4.0], [2.0, 1.5], [5.0, 6.0]]),
+            np.array([[2.0, 1.500000001], [0.3, 4.0], [2.1, 1.5], [0.3, 4.000000001]]),
+        ),
+    ],
 )
 def nearly_equal(rng):
     """Equal and nearly equal rows are at a distance near zero."""
@@ -413,7 +419,12 @@ def different_scales(rng):
 
 def constant_columns(result, X_train, X):
     constant = (X_train == X_train[0]).all(axis=0)
-    return {"columns that are constant in X_train": np.asarray(result)[:, constant]}
+    result, unscaled = np.asarray(result), X - X_train.mean(axis=0)
+    return {
+        "columns that are constant in X_train": result[:, constant],
+        # No more is asked of the others, so that a slip in their scale is charged once.
+        "other columns left unscaled": np.isclose(result, unscaled).all(axis=0)[~constant].any(),
+    }
 
 
 @standardize.part(
@@ -422,6 +433,7 @@ def constant_columns(result, X_train, X):
     examples=[
         call(np.array([[0.0, 5.0], [4.0, 5.0]]), np.array([[8.0, 7.0], [2.0, 5.0]])),
         call(np.array([[0.1], [0.1], [0.1]]), np.array([[0.1], [2.1]])),
+        call(np.array([[5.0, 6.0], [5.0, 0.0]]), np.array([[7.0, 9.0]])),
     ],
 )
 def constant_column(rng):
@@ -684,7 +696,7 @@ knn_regress = Exercise(ref.knn_regress)
 def float_targets(rng):
     """Targets that are floats, and k from 1 to n."""
     for k in (1, 3, 4, 8):
-        yield call(points(rng, 8, 2), rng.uniform(0, 50, size=8).round(2), points(rng, 4, 2), k)
+        yield call(points(rng, 8, 2), rng.uniform(-50, 50, size=8).round(2), points(rng, 4, 2), k)
 
 
 @knn_regress.part(

@@ -560,7 +560,7 @@ regularization_path = Exercise(ref.regularization_path)
 
 def toy_fit(w, b, lam):
     """Not a real fit: its result shows where it started and which λ it was given."""
-    return np.asarray(w) / 2 + lam * np.arange(1, len(w) + 1), b + lam
+    return np.asarray(w) / 2 + lam * np.arange(1, len(w) + 1) * (-1) ** np.arange(len(w)), b - lam
 
 
 def falling(rng, m):
@@ -569,7 +569,7 @@ def falling(rng, m):
 
 @regularization_path.part(points=2, examples=[call(toy_fit, np.array([8.0, 2.0, 1.0]), 2)])
 def falling_order(rng):
-    """Falling λs. The fit is a toy that returns w / 2 + lam × (1, 2, ..., d) and b + lam."""
+    """Falling λs. The fit is a toy that returns w / 2 + lam × (1, -2, 3, ...) and b - lam."""
     for m, d in ((2, 3), (4, 2), (5, 5)):
         yield call(toy_fit, falling(rng, m), d)
 

@@ -164,6 +164,7 @@ def varied_columns(rng):
     for n, m, d in [(5, 3, 2), (4, 2, 3), (7, 4, 3)]:
         X = measurements(rng, n + m, d)
         X[-1, 0] = X[:, 0].max() + rng.integers(1, 9)
+        X[:, -1] -= X[:n, -1].max() * (n == 4)  # The greatest value may be 0.
         yield call(X[:n], X[n:])
     # One column starts at 0 and has a small range. The other is negative.
     X = np.column_stack([[0, *rng.uniform(0.1, 0.9, size=5)], rng.uniform(-9, -2, size=6)]).round(2)
@@ -172,7 +173,10 @@ def varied_columns(rng):
 
 @rescale.part(
     points=1,
-    examples=[call(np.array([[0.0, 5.0], [2.0, 5.0]]), np.array([[1.0, 7.0], [2.0, 5.0]]))],
+    examples=[
+        call(np.array([[0.0, 5.0], [2.0, 5.0]]), np.array([[1.0, 7.0], [2.0, 5.0]])),
+        call(np.array([[-4.0, -5.0], [-2.0, -5.0]]), np.array([[0.0, 7.0], [-3.0, -5.0]])),
+    ],
 )
 def constant_column(rng):
     """One column is constant in the training rows, and may not be in the validation rows."""
