@@ -8,11 +8,12 @@ FIGURE_SECONDS = 5.0
 CLOCK_TICK = 0.02  # On Windows and in some containers, a shorter time may be measured as 0.
 
 
-def affordable(work: Callable[[int], object], rows: int, times: int = 1) -> int:
+def affordable(work: Callable[[int], object], rows: int, times: int = 1, unit: str = "rows") -> int:
     """How many of `rows` a figure can use, if it does `work(n)` about `times` times.
 
     That is all of them for answers that use whole arrays. For slower ones it is fewer, and the
-    student is told. The work is timed on growing sizes, and may grow as n or as n².
+    student is told. The work is timed on growing sizes, and may grow as n or as n². `unit`
+    says what n counts, such as "steps".
     """
     n, before, step = min(rows, 4), math.inf, 2
     while True:
@@ -31,7 +32,7 @@ def affordable(work: Callable[[int], object], rows: int, times: int = 1) -> int:
         return rows
     most = max(min(rows, 4), int(n * (0.6 * FIGURE_SECONDS / total) ** (1 / power)))
     print(
-        f"To be quick with your code, this uses {most:,} of {rows:,} rows, so its numbers will "
+        f"To be quick with your code, this uses {most:,} of {rows:,} {unit}, so its numbers will "
         "differ from the text's. Code that works on whole arrays gets them all."
     )
     return most
