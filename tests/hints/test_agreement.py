@@ -36,6 +36,13 @@ SLIPS = {
     "leaf by a set": lambda: changed(
         "decision_trees", "grow_tree", "labels[np.argmax(counts)]", "max(set(y), key=list(y).count)"
     ),
+    "ties left to rounding": lambda: changed("decision_trees", "best_split", " - 1e-12:", ":"),
+    "one constant column spares all": lambda: changed(
+        "nearest_neighbors", "standardize", "np.where(constant,", "np.where(constant.any(),"
+    ),
+    "no negative targets": lambda: changed(
+        "nearest_neighbors", "knn_regress", "y_train[nearest]", "abs(y_train[nearest])"
+    ),
     "only too high": lambda: changed("bias_variance", "empirical_risk", "!= y", "> y"),
 } | {
     name: lambda row=LEARNERS[name]: (row["assignment"], row["function"], row["code"])
@@ -100,7 +107,7 @@ def test_verify_lists_the_survivors(starter, sandbox):
 RARELY_WRONG = [
     ("fast_neighbors", "kd_query", "gap <= 0", "gap <= 2"),
     ("decision_trees", "best_split", "float(threshold)", "int(threshold)"),
-    ("nearest_neighbors", "standardize", ".all(axis=0)", ".all(axis=0)[0]"),
+    ("bias_variance", "decompose", "predictions.mean(axis=0)", "abs(predictions.mean(axis=0))"),
 ]
 
 
