@@ -89,6 +89,9 @@ def _search(workspace: Workspace, key: ExerciseKey, code: Excerpt) -> Listing | 
 
 def _passes(workspace: Workspace, key: ExerciseKey, code: Excerpt, repaired: Listing) -> bool:
     with _kernel(workspace, [*code.given, *code.own, source_of(repaired.program)]) as kernel:
-        groups = (cases for p in key.parts for cases in (p.hidden, p.examples + p.showable))
-        return not any(failures(kernel.try_cases(key.name, cases)) for cases in groups)
+        return not any(
+            failures(kernel.try_part(key.name, part))
+            or failures(kernel.try_cases(key.name, part.examples + part.showable))
+            for part in key.parts
+        )
     return False

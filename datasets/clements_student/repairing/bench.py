@@ -16,12 +16,14 @@ from clements_student.calling import changed
 from clements_student.cases import Case
 from clements_student.comparing import all_numbers, difference
 from clements_student.repairing.edits import Scope
+from clements_student.repairing.nearness import Target
 from clements_student.repairing.program import Program, names_in, parameters
 from clements_student.trying import try_case
 from clements_student.values import decode
 
 CRASHES, WRONG_FORM, WRONG_VALUE, PASSES = range(4)
 
+PLAIN = int | float | str | list | tuple | dict | set
 FILENAME = "<changed function>"
 TURN = "next(_turns)"  # Put at the top of every loop and function, so that none runs forever.
 FEWEST_TURNS, MOST_TURNS = 200, 50_000
@@ -30,21 +32,26 @@ LONGEST_CALL = 0.05  # CPU seconds. Only for what turns do not bound, such as a 
 
 
 class Result(NamedTuple):
-    """How well one call went. A greater result is a better one.
+    """How well one call went.
 
-    `nearness` ranks results of one level. It grows with the line at which a crash came, and with
-    the number of binary digits to which wrong numbers are right.
+    `nearness` ranks results of one level: by how late a crash came, or by how near a wrong result
+    is. Calls that end alike have the same `ending`.
     """
 
     level: int
-    nearness: int = 0
+    nearness: float = 0
+    ending: int = 0
+
+    def beats(self, other: "Result") -> bool:
+        return (self.level, self.nearness) > (other.level, other.nearness)
 
 
 class Bench:
     """The function `name`, its cases, and the global names that its code can use.
 
     Only the light cases are in `cases`. `work` counts what has been done, in units of about one
-    call, so that a search can stop at the same point on any machine.
+    call, so that a search can stop at the same point on any machine. `is_plain` says that the
+    function works on Python's own values, without arrays or a random generator.
     """
 
     def __init__(
@@ -56,9 +63,8 @@ class Bench:
         self.outer = outer
         self.names: dict[str, Any] = {"np": np, "print": lambda *args, **keywords: None}
         self.arguments = [pickle.dumps(decode(case.call)) for case in self.cases]
-        # Being near says something of fractions, and nothing of labels or positions.
-        expected = [all_numbers(case.expected.seen) for case in self.cases]
-        self.numbers = [row if (row != row.round()).any() else row[:0] for row in expected]
+        self.targets = [Target(case.expected.seen) for case in self.cases]
+        self._compared: dict[tuple[int, int], Result] = {}
         header = next(line for line in program if line.text.startswith(f"def {name}("))
         given = dict(zip(parameters(header), decode(cases[0].call), strict=False))
         arrays = tuple(key for key, value in given.items() if isinstance(value, np.ndarray))
@@ -67,6 +73,7 @@ class Bench:
             arrays = arrays or tuple(given)[:1]
         code = {key for key, value in outer.items() if not isinstance(value, np.ndarray)}
         self.scope = Scope(name, code | {"np"}, arrays, sized)
+        self.is_plain = not arrays and all(isinstance(value, PLAIN) for value in given.values())
         self.limit = MOST_TURNS
         self._turns_taken = 0
 
@@ -130,27 +137,43 @@ class Bench:
             while trace:
                 line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == FILENAME else line
                 trace = trace.tb_next
-            return Result(CRASHES, line // 2 - function.__globals__["_lines"])
+            from_end = line // 2 - function.__globals__["_lines"]
+            return Result(CRASHES, from_end, hash((type(error).__name__, from_end)))
         finally:
-            self.work += 1 + self._turns_taken / (4 if self.scope.arrays else 40)
-        try:
-            if rule.view:
-                seen = rule.view(seen, *pickle.loads(self.arguments[index]))
-            wrong = difference(case.expected.seen, seen, rule.tolerance)
-        except Exception:
-            return Result(WRONG_FORM)
-        if wrong is None:
-            spoiled = any(map(changed, arguments, case.call))
-            return Result(WRONG_VALUE, 30) if spoiled else Result(PASSES)
-        if wrong.kind != "The result is wrong.":
-            return Result(WRONG_FORM)
-        return Result(WRONG_VALUE, self._digits(self.numbers[index], seen))
+            self.work += 1 + self._turns_taken / (12 if self.scope.arrays else 40)
+        # Most edits give a result that another gave before, and comparing costs more than a call.
+        ending = _fingerprint(seen)
+        if not ending or (index, ending) not in self._compared:
+            self._compared[index, ending] = Result(*self._compare(index, seen), ending)
+        result = self._compared[index, ending]
+        if result.level == PASSES and any(map(changed, arguments, case.call)):
+            return Result(WRONG_VALUE, 1)
+        return result
 
-    def _digits(self, right: np.ndarray, seen: Any) -> int:
-        if not right.size or len(got := all_numbers(seen)) != len(right):
-            return 0
-        error = np.abs(got - right).sum() / np.abs(right).sum()
-        return int(np.clip(-np.log2(error), 0, 20)) if error > 0 else 0
+    def _compare(self, index: int, seen: Any) -> tuple[int, float]:
+        case, target = self.cases[index], self.targets[index]
+        self.work += 1
+        try:
+            if case.rule.view:
+                seen = case.rule.view(seen, *pickle.loads(self.arguments[index]))
+            wrong = difference(case.expected.seen, seen, case.rule.tolerance)
+            if wrong is None:
+                return PASSES, 0
+            if shared := target.in_items(seen):
+                return WRONG_VALUE, shared
+            if wrong.kind == "The result is wrong.":
+                return WRONG_VALUE, target.in_digits(seen)
+        except Exception:
+            pass
+        return WRONG_FORM, 0
+
+    def passes_each(self, function: Callable[..., Any], indices: list[int]) -> bool:
+        """A case that fails moves to the front of `indices`, since it may fail the next too."""
+        for index in indices:
+            if self.run(function, index).level < PASSES:
+                indices.insert(0, indices.pop(indices.index(index)))
+                return False
+        return True
 
     def passes(self, program: Program, cases: Sequence[Case]) -> bool:
         """Whether it is right on these cases, by the very comparison that a check makes."""
@@ -184,6 +207,13 @@ class Bench:
         finally:
             sys.settrace(before)
         return reached
+
+
+def _fingerprint(value: Any) -> int:
+    try:
+        return hash(pickle.dumps(value))
+    except Exception:
+        return 0
 
 
 def is_light(case: Case) -> bool:

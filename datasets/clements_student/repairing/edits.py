@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -16,6 +17,7 @@ from clements_student.repairing.program import (
     parameters,
     parsed,
     renamed,
+    replaced,
     shifted,
     statement_end,
 )
@@ -62,6 +64,7 @@ def general_edits(program: Program, scope: Scope) -> list[Edit]:
     return [edit for _, edit in sorted(ranked, key=lambda pair: pair[0])]
 
 
+@functools.lru_cache(2000)
 def visible(program: Program, at: int) -> tuple[str, ...]:
     """The variables that its function has set by a line."""
     start = max(index for index in range(at + 1) if program[index].depth == 0)
@@ -119,6 +122,11 @@ def _statement_edits(program: Program, at: int) -> Iterator[Edit]:
             if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute):
                 two = ast.unparse(value), f"return {ast.unparse(value.func.value)}"
                 yield Edit(at, at + 1, tuple(Line(line.depth, text) for text in two))
+        case ast.For(target=target):  # Its variable may hide an argument.
+            given = [name for header in program for name in parameters(header)]
+            for name in (name for name in names_in(text)[0] if name in given):
+                other = renamed(ast.unparse(target), {name: f"each_{name}"})
+                texts.append(replaced(text, target, other))
         case ast.If() if line.keyword == "elif":
             texts.append("else:")
     yield from (Edit(at, at + 1, (Line(line.depth, text),)) for text in texts)

@@ -6,9 +6,9 @@ import functools
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, permutations
 
-from clements_student.repairing.program import parsed
+from clements_student.repairing.program import parsed, replaced
 
 
 class Kind(IntEnum):
@@ -77,10 +77,8 @@ def variants(text: str, names: tuple[str, ...], arrays: tuple[str, ...]) -> dict
     with none, no change that needs NumPy is made.
     """
     found: dict[str, Kind] = {}
-    line = text.encode()  # A tree's columns count bytes.
-    for node, code, kind in sorted(_Changes(line, names, arrays).each(), key=lambda c: c[2]):
-        after = line[node.end_col_offset :].decode()
-        found.setdefault(f"{line[: node.col_offset].decode()}{code}{after}", kind)
+    for node, code, kind in sorted(_Changes(text, names, arrays).each(), key=lambda c: c[2]):
+        found.setdefault(replaced(text, node, code), kind)
     found.pop(text, None)
     return found
 
@@ -88,9 +86,9 @@ def variants(text: str, names: tuple[str, ...], arrays: tuple[str, ...]) -> dict
 class _Changes:
     """The changes to one line. Brackets are put around all that is moved, needed or not."""
 
-    def __init__(self, line: bytes, names: tuple[str, ...], arrays: tuple[str, ...]) -> None:
-        self.line, self.names, self.arrays = line, names, arrays
-        self.statement = parsed(line.decode())
+    def __init__(self, line: str, names: tuple[str, ...], arrays: tuple[str, ...]) -> None:
+        self.line, self.names, self.arrays = line.encode(), names, arrays
+        self.statement = parsed(line)
 
     def text(self, node: ast.expr | ast.keyword) -> str:
         return self.line[node.col_offset : node.end_col_offset].decode()
@@ -147,11 +145,9 @@ class _Changes:
                 yield node, self.whole(item), Kind.SHAPE
                 yield node, f"[{self.text(item)}]", Kind.SHAPE
             case ast.Tuple(elts=items) if len(items) <= 4:
-                for one, other_ in combinations(range(len(items)), 2):
-                    parts = [self.text(item) for item in items]
-                    parts[one], parts[other_] = parts[other_], parts[one]
-                    bracketed = self.text(node).startswith("(")
-                    yield node, ("({})" if bracketed else "{}").format(", ".join(parts)), Kind.ORDER
+                form = "({})" if self.text(node).startswith("(") else "{}"
+                for order in permutations(map(self.text, items)):
+                    yield node, form.format(", ".join(order)), Kind.ORDER
             case ast.List(elts=[item]):
                 yield node, self.whole(item), Kind.SHAPE
                 yield node, "[]", Kind.NUMBER
@@ -264,8 +260,10 @@ class _Changes:
 
     def loop(self, over: ast.expr) -> Iterator[Change]:
         text = self.text(over)
-        for form in ("range({})", "range(len({}))", "enumerate({})", "list({})", "sorted({})"):
+        for form in ("range({})", "range(len({}))", "enumerate({})", "list({})"):
             yield over, form.format(text), Kind.RANGE
+        if self.arrays or "set(" in text:  # Sorting a plain list may be the whole exercise.
+            yield over, f"sorted({text})", Kind.RANGE
         yield over, f"list({text})[::-1]", Kind.RANGE
         for name in self.names:
             yield over, name, Kind.RANGE

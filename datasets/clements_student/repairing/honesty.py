@@ -5,7 +5,6 @@ where its bug is.
 """
 
 import ast
-import difflib
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,9 +12,18 @@ from itertools import pairwise
 from clements_student.repairing.bench import CRASHES, Bench
 from clements_student.repairing.edits import general_edits
 from clements_student.repairing.places import rewords
-from clements_student.repairing.program import Edit, Line, Program, edited, names_in, parsed
+from clements_student.repairing.program import (
+    Edit,
+    Line,
+    Program,
+    edited,
+    names_in,
+    parsed,
+    similar,
+)
 
 FEW_WORDS = 4
+FILLED = re.compile(r"^(\w+)(?:\[.*\] \S?= |\.(?:append|extend|insert)\()")
 WITHOUT_EFFECT = ("def", "else", "pass", "import", "from")
 
 
@@ -25,7 +33,7 @@ def is_honest(bench: Bench, old: Program, edits: Sequence[Edit]) -> bool:
     moved = {line.text for edit in edits for line in old[edit.start : edit.stop]}
     is_general = all(line.text in general | moved for edit in edits for line in edit.lines)
     kept, unused = _fate_of_lines(bench, old, edits)
-    if all(_size(line) < 2 for line in kept):  # A bare `return` is a blank.
+    if is_blank(kept):
         return False
     ran = _mattering(old) & bench.lines_run(old, range(len(bench.cases)))
     # At least half of the student's lines must still do their work.
@@ -38,12 +46,12 @@ def is_honest(bench: Bench, old: Program, edits: Sequence[Edit]) -> bool:
     # `return found` for `return zeros` may leave a line unused. A line of the reference that works
     # everything out anew may not.
     written = [line for edit in edits for line in edit.lines]
-    foreign = sum(not any(_similar(own, line) for own in old) for line in written)
+    foreign = sum(not any(similar(own, line) for own in old) for line in written)
     if unused or foreign > max(2, len(kept)):
         return False
     # A function that was hardly begun has no bug to find, though a solution fits in three lines.
     borrowed = [line for line in written if line.text not in general | moved]
-    gained = sum(_size(line) for line in borrowed if not any(_similar(o, line) for o in kept))
+    gained = sum(_size(line) for line in borrowed if not any(similar(o, line) for o in kept))
     if gained > max(FEW_WORDS, sum(map(_size, kept))):
         return False
     # A new `return` may handle a case, as `return len(seq)` does. A long one is the solution.
@@ -54,9 +62,23 @@ def is_honest(bench: Bench, old: Program, edits: Sequence[Edit]) -> bool:
     if any(_purpose(old[edit.start]) != _purpose(edit.lines[0]) for edit in reworded):
         return False
     # Two lines that are written anew can pass a value between them, though one was right.
-    if sum(not _similar(old[edit.start], edit.lines[0], 0.75) for edit in reworded) > 1:
+    if sum(not similar(old[edit.start], edit.lines[0], 0.75) for edit in reworded) > 1:
         return False
     return not any(_only_serves_others(bench, old, edits, edit) for edit in edits)
+
+
+def is_blank(lines: Sequence[Line]) -> bool:
+    """Whether there is nothing in them but the likes of `pass` and a bare `return`."""
+    return all(line.keyword == "def" or _size(line) < 2 for line in lines)
+
+
+def bypasses(bench: Bench, old: Program, edits: Sequence[Edit]) -> bool:
+    """Whether these edits get around the student's code, so that no further edit can be honest."""
+    new = edited(old, edits)
+    if _dead_lines(new) > _dead_lines(old):
+        return True
+    kept, unused = _fate_of_lines(bench, old, edits)
+    return bool(unused) or 2 * len(kept) < len(_mattering(old))
 
 
 def _fate_of_lines(bench: Bench, old: Program, edits: Sequence[Edit]) -> tuple[list[Line], int]:
@@ -70,7 +92,7 @@ def _fate_of_lines(bench: Bench, old: Program, edits: Sequence[Edit]) -> tuple[l
     unused = 0
     for at in _mattering(old):
         if edit := next((edit for edit in edits if edit.start <= at < edit.stop), None):
-            kept += [old[at]] * any(_similar(old[at], line) for line in edit.lines)
+            kept += [old[at]] * any(similar(old[at], line) for line in edit.lines)
         else:
             moved = at + sum(len(e.lines) - (e.stop - e.start) for e in edits if e.stop <= at)
             kept += [old[at]] * (moved in after)
@@ -112,11 +134,6 @@ def _only_serves_others(bench: Bench, old: Program, edits: Sequence[Edit], edit:
     )
 
 
-def _similar(one: Line, other: Line, share: float = 0.5) -> bool:
-    words = [re.findall(r"\w+|[^\s()]", line.text) for line in (one, other)]
-    return difflib.SequenceMatcher(None, words[0], words[1]).ratio() >= share
-
-
 def _mattering(program: Program) -> set[int]:
     """The lines on which a result may depend, whatever their order."""
     found = {at for at, line in enumerate(program) if line.keyword not in ("", *WITHOUT_EFFECT)}
@@ -124,8 +141,8 @@ def _mattering(program: Program) -> set[int]:
         needed = {name for at in found for name in names_in(program[at].text)[1]}
         more = set()
         for at, line in enumerate(program):
-            sets, reads = names_in(line.text)  # `rows.append(x)` sets no name, and reads two.
-            sets = tuple(re.findall(r"^(\w+)\[.*\] \S?= ", line.text)) or sets
+            sets, reads = names_in(line.text)  # `rng.shuffle(x)` sets no name, and reads two.
+            sets = tuple(FILLED.findall(line.text)) or sets
             if not (line.keyword or line.text.startswith("print(")) and needed & {*(sets or reads)}:
                 more.add(at)
         if more <= found:

@@ -1,6 +1,7 @@
 """A function and its helpers as a list of lines, which is quick to change and to compile."""
 
 import ast
+import difflib
 import functools
 import re
 import warnings
@@ -185,6 +186,26 @@ def statement_end(program: Program, at: int) -> int:
     return end
 
 
+def runs_from(program: Program, at: int) -> Iterator[int]:
+    """The index just after the statement at `at`, and after each later one of its block."""
+    depth = program[at].depth
+    if program[at].keyword not in ("def", "elif", "else", "except", "finally"):
+        while at < len(program) and program[at].depth == depth:
+            at = statement_end(program, at)
+            yield at
+
+
+def insertions(program: Program, at: int, piece: Program) -> Iterator[Edit]:
+    """Below line `at`, at each depth that is open there. Nothing goes just after a `return`."""
+    line = program[at]
+    below = program[at + 1] if at + 1 < len(program) else Line(0, "")
+    shallowest = max(1, below.depth + (below.keyword in ("elif", "else", "except")))
+    deepest = line.depth + line.opens_block - (line.keyword in ("return", "break", "continue"))
+    for depth in range(shallowest, deepest + 1):
+        if piece[0].keyword not in ("return", "break") or depth > below.depth:
+            yield Edit(at + 1, at + 1, shifted(piece, depth))
+
+
 def shifted(lines: Program, by: int) -> Program:
     return tuple(Line(depth + by, text) for depth, text in lines)
 
@@ -226,6 +247,18 @@ def parameters(header: Line) -> list[str]:
     return (
         [item.arg for item in function.args.args] if isinstance(function, ast.FunctionDef) else []
     )
+
+
+def replaced(text: str, node: ast.expr, code: str) -> str:
+    """The line with `code` in place of one node of its tree, whose columns count bytes."""
+    line = text.encode()
+    return line[: node.col_offset].decode() + code + line[node.end_col_offset :].decode()
+
+
+@functools.lru_cache(20_000)
+def similar(one: Line, other: Line, share: float = 0.5) -> bool:
+    words = [re.findall(r"\w+|[^\s()]", line.text) for line in (one, other)]
+    return difflib.SequenceMatcher(None, words[0], words[1]).ratio() >= share
 
 
 def renamed(text: str, names: dict[str, str]) -> str:

@@ -1,22 +1,24 @@
 """Search for a small repair, within a fixed amount of work, so that the search repeats."""
 
-import heapq
-import itertools
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
-from clements_student.repairing.bench import PASSES, WRONG_VALUE, Bench, Result, silence
+from clements_student.repairing.bench import CRASHES, PASSES, Bench, silence
 from clements_student.repairing.edits import general_edits
 from clements_student.repairing.fragments import Fragments, in_students_names
-from clements_student.repairing.honesty import is_honest
-from clements_student.repairing.places import changes, is_small
+from clements_student.repairing.honesty import bypasses, is_blank, is_honest
+from clements_student.repairing.leads import Lead, Leads, Results, merit
+from clements_student.repairing.places import MOST_PLACES, changes, distinct, is_small
 from clements_student.repairing.program import Edit, Program, block_end, edited
+from clements_student.repairing.rare_edits import rare_edits
 
-BUDGET = 50_000  # In the bench's units of work.
-MOST_STEPS = 4
+BUDGET = 60_000  # In the bench's units of work.
+MOST_STEPS = 5
+LAST_STEP_FOR_A_DETOUR = 2
+PATIENCE = 3  # A narrow search ends after so many leads in a row that bring no progress.
+PROGRESS = 0.02  # The least gain in merit that counts.
 NEAREST = 8  # How many solutions a program is turned into.
-
-Results = tuple[Result, ...]
 
 
 class _Spent(Exception):
@@ -39,83 +41,121 @@ class _Search:
 
     Each program is expanded around one case that it fails. An edit is tried on that case alone, and
     most fail there at once. One that mends the case, or gets further in it, is tried on the others,
-    and is kept for further edits if it breaks none of them. So `<` for `<=` together with a missing
-    last `return` is found in two steps, one for each failing case.
+    and is a lead for further edits if it breaks none of them. So `<` for `<=` together with a
+    missing last `return` is found in two steps, one for each failing case.
+
+    On plain values the search is wide: it also tries rare edits, and detours that only change what
+    goes wrong. On arrays it is narrow. There a try costs more, nearly every edit gives new numbers,
+    and a repair comes from the first few leads or not at all.
     """
 
     def __init__(
         self, bench: Bench, program: Program, solutions: Sequence[Program], budget: float
     ) -> None:
         self.bench, self.original, self.budget = bench, program, budget
+        self.is_wide = bench.is_plain
         self.solutions = [in_students_names(right, program, bench.name) for right in solutions]
         self.fragments = Fragments(self.solutions)
         self.everything = range(len(bench.cases))
+        self.leads = Leads(program)
         self.tried = {program}
-        self.kept: Counter[Results] = Counter()
-        self.waiting: list[tuple[float, int, int, Program, Results]] = []
-        self.order = itertools.count()
+        self.judged: set[Program] = set()
+        self.harmful: set[tuple[Program, Program]] = set()  # Old lines, and what replaced them.
+        self.endings: set[tuple[int, int]] = set()  # A case, and how a call on it has ended.
 
     def repairs(self) -> Iterator[Program]:
         bench, program = self.bench, self.original
+        if is_blank(program):
+            return
         bench.allow_for([program, *self.solutions[:3]])
-        function = bench.define(program)
-        if function is None:
+        start = Lead(program, 0, self.results(program))
+        if _all_pass(start.results):
             return
-        results = tuple(bench.run(function, index) for index in self.everything)
-        if all(result.level == PASSES for result in results):
-            return
-        yield from self.expand(program, results, 1, general_edits(program, bench.scope))
-        yield from self.expand(program, results, 1, self.fragments.edits(program))
+        yield from self.expand(start, self.edits(start))
         yield from self.toward_solutions()
-        while self.waiting:
-            _, steps, _, program, results = heapq.heappop(self.waiting)
-            edits = general_edits(program, bench.scope), self.fragments.edits(program)
-            yield from self.expand(program, results, steps + 1, itertools.chain(*edits))
+        if self.is_wide:
+            yield from self.expand(start, self.edits(replace(start, rare=True)))
+        best, idle = merit(start.results), 0
+        for lead in filter(self.is_open, self.leads):
+            lead = replace(lead, results=lead.results or self.results(lead.program))
+            idle = 0 if merit(lead.results) > best + PROGRESS else idle + 1
+            best = max(best, merit(lead.results))
+            if not self.is_wide and idle > PATIENCE:
+                return
+            if self.is_wide and not lead.rare:
+                self.leads.add_for_rare_edits(lead)
+            yield from self.expand(lead, self.edits(lead))
 
-    def expand(
-        self, program: Program, results: Results, steps: int, edits: Iterable[Edit]
-    ) -> Iterator[Program]:
-        bench = self.bench
+    def edits(self, lead: Lead) -> Iterator[Edit]:
+        program = lead.program
+        if lead.rare:
+            return chain(rare_edits(program), self.fragments.rare_edits(program))
+        return chain(general_edits(program, self.bench.scope), self.fragments.edits(program))
+
+    def results(self, program: Program) -> Results:
+        function = self.bench.define(program)
+        return tuple(self.bench.run(function, at) for at in self.everything) if function else ()
+
+    def is_open(self, lead: Lead) -> bool:
+        """Whether further edits could still make a small and honest repair of it."""
+        made = changes(self.original, lead.program)
+        if not is_small(self.original, made):
+            return False
+        stops_early = any(result.level == CRASHES for result in lead.results)
+        return stops_early or not bypasses(self.bench, self.original, made)
+
+    def expand(self, lead: Lead, edits: Iterable[Edit]) -> Iterator[Program]:
+        """Yield the repairs that one more edit makes, and queue the new leads."""
+        bench, results = self.bench, lead.results
         failing = [at for at in self.everything if results[at].level < PASSES]
+        if not failing:
+            return
         # The longest input is the hardest to get right by luck.
         focus = max(failing, key=lambda at: len(bench.arguments[at]))
-        reached = bench.lines_run(program, [focus])
-        others = sorted(set(self.everything) - {focus}, key=lambda at: -results[at].level)
+        before = results[focus]
+        self.endings.add((focus, before.ending))
         # A program that fails most cases passes the rest by luck, and an edit may lose those.
         lucky = 3 * len(failing) >= 2 * len(results)
-        for edit in edits:
-            if bench.work > self.budget:
-                raise _Spent
-            if not _can_matter(program, edit, reached):
-                continue
-            candidate = edited(program, [edit])
-            if candidate in self.tried:
-                continue
-            self.tried.add(candidate)
-            function = bench.define(candidate)
-            if function is None or (first := bench.run(function, focus)) <= results[focus]:
-                continue
-            new = {focus: first}
-            for at in others:
-                new[at] = bench.run(function, at)
-                if new[at].level < results[at].level == PASSES and not lucky:
-                    others.insert(0, others.pop(others.index(at)))  # It will catch more.
-                    break
-            else:
-                outcome = tuple(new[at] for at in self.everything)
-                if all(result.level == PASSES for result in outcome):
-                    yield from self.accepted(candidate)
-                elif steps < MOST_STEPS:
-                    self.keep(candidate, outcome, steps)
+        guards = [] if lucky else [at for at in self.everything if at not in failing]
+        may_detour = self.is_wide and lead.steps < LAST_STEP_FOR_A_DETOUR
 
-    def keep(self, program: Program, results: Results, steps: int) -> None:
-        """Of many programs that behave alike, the first few come first."""
-        self.kept[results] += 1
-        passed = sum(result.level == PASSES for result in results) / len(results)
-        level = sum(result.level for result in results) / len(results)
-        near = sum(r.nearness for r in results if r.level == WRONG_VALUE) / len(results)
-        rank = 0.15 * (self.kept[results] - 1) + 0.05 * steps - passed - level / 10 - near / 50
-        heapq.heappush(self.waiting, (rank, steps, next(self.order), program, results))
+        for change, program in self.candidates(lead.program, edits, focus):
+            if (function := bench.define(program)) is None:
+                continue
+            after = bench.run(function, focus)
+            is_new = (focus, after.ending) not in self.endings
+            self.endings.add((focus, after.ending))
+            if after.level < before.level:
+                self.harmful.add(change)
+            elif after.beats(before) and bench.passes_each(function, guards):
+                outcome = tuple(
+                    results[at] if at in guards else bench.run(function, at)
+                    for at in self.everything
+                )
+                if _all_pass(outcome):
+                    yield from self.accepted(program)
+                elif lead.steps + 1 < MOST_STEPS:
+                    self.leads.add(Lead(program, lead.steps + 1, outcome))
+            elif may_detour and (is_new or after.beats(before)):
+                self.leads.add_detour(program, lead)
+
+    def candidates(
+        self, program: Program, edits: Iterable[Edit], focus: int
+    ) -> Iterator[tuple[tuple[Program, Program], Program]]:
+        """Each change that is worth a try on the case `focus`, with the program that it makes."""
+        old, reached = self.original, self.bench.lines_run(program, [focus])
+        if len(distinct(old, changes(old, program))) == MOST_PLACES:
+            reached = {at for at in reached if program[at] not in old}
+        for edit in edits:
+            if self.bench.work > self.budget:
+                raise _Spent
+            # A new line is known by the line above it.
+            change = program[min(edit.start, edit.stop - 1) : edit.stop], edit.lines
+            if change not in self.harmful and _can_matter(program, edit, reached):
+                candidate = edited(program, [edit])
+                if candidate not in self.tried:
+                    self.tried.add(candidate)
+                    yield change, candidate
 
     def toward_solutions(self) -> Iterator[Program]:
         """Turn the program into each similar solution, then undo every change that is not needed.
@@ -135,16 +175,24 @@ class _Search:
         bench, old = self.bench, self.original
         edits = changes(old, program)
         bench.work += len(old) * len(program) / 10
+        cases = list(self.everything)
         for edit in edits[::-1] * 2:  # Undoing one can make another needless.
             fewer = [other for other in edits if other is not edit]
             function = bench.define(edited(old, fewer)) if 0 < len(fewer) < len(edits) else None
-            if function and all(bench.run(function, at).level == PASSES for at in self.everything):
+            if function and bench.passes_each(function, cases):
                 edits = fewer
         program = edited(old, edits)
+        if program in self.judged:
+            return
+        self.judged.add(program)
         edits = changes(old, program)
         is_repair = is_small(old, edits) and bench.passes(program, bench.all_cases)
         if is_repair and is_honest(bench, old, edits):
             yield program
+
+
+def _all_pass(results: Results) -> bool:
+    return all(result.level == PASSES for result in results)
 
 
 def _can_matter(program: Program, edit: Edit, reached: set[int]) -> bool:
