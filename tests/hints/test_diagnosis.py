@@ -2,11 +2,17 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 from hints_support import LEARNERS, graded, judge_of, told
 
 from clements.diagnosis import locating
 from clements.sandbox.channel import Child
+from clements_student.repairing.bench import Bench
+from clements_student.repairing.places import places
+from clements_student.repairing.program import read
+from clements_student.repairing.search import find_repair
+from clements_student.repairing.sheltering import sheltered
 from support import NAME, RIGHT, answered, clements, feedback, submit, totals
 
 pytestmark = pytest.mark.xdist_group("diagnosis")
@@ -15,6 +21,19 @@ pytestmark = pytest.mark.xdist_group("diagnosis")
 def graded_learner(sandbox, name):
     row = LEARNERS[name]
     return graded(sandbox, row["assignment"], row["function"], row["code"])
+
+
+def searched(sandbox, name):
+    """The lines that a search in this process names, and the work that it takes."""
+    row = LEARNERS[name]
+    keys = judge_of(sandbox, row["assignment"]).key.exercises
+    key, listing = next(key for key in keys if key.name == row["function"]), read(row["code"])
+    cases = [case for part in key.parts for case in part.examples + part.showable]
+    bench = Bench(key.name, listing.program, {"sigmoid": lambda z: 1 / (1 + np.exp(-z))}, cases)
+    solutions = [read(text).program for text in (key.solution, *key.also_right)]
+    with sheltered():
+        repaired = find_repair(bench, listing.program, solutions)
+    return [place.number for place in places(listing, repaired)] if repaired else [], bench.work
 
 
 NEEDS_A_FRAGMENT = """
@@ -39,6 +58,21 @@ def test_a_fragment_of_the_reference_finds_a_line_and_stays_with_staff(sandbox):
 )
 def test_a_right_line_is_not_blamed_to_make_room_for_the_reference(sandbox, name, right_lines):
     assert not right_lines & {place.number for place in graded_learner(sandbox, name).places}
+
+
+@pytest.mark.parametrize("name", ["A20", "A33", "C20"])
+def test_a_last_line_that_works_everything_out_anew_is_no_repair(sandbox, name):
+    assert searched(sandbox, name)[0] == []
+
+
+def test_results_in_another_order_are_one_place(sandbox):
+    found = graded_learner(sandbox, "C09").places
+    assert [(place.number, place.look_at) for place in found] == [(8, "the order of things")]
+
+
+def test_a_search_on_arrays_ends_soon_after_its_leads_stop_gaining(sandbox):
+    lines, work = searched(sandbox, "A07")
+    assert lines == [] and 1000 < work < 8000
 
 
 def test_the_reference_in_place_of_the_students_work_is_no_repair(sandbox):

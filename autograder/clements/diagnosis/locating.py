@@ -38,8 +38,7 @@ def with_places(judge: Judge, cells: Sequence[str], verdicts: list[Verdict]) -> 
     if wanted:
         workspace = Workspace(judge.sandbox, judge.given.files)
         with judge.sandbox.budget(SECONDS_PER_SUBMISSION), contextlib.suppress(NeedsAttention):
-            with Kernel(workspace) as kernel:
-                program = judge.parse(kernel, cells)
+            program = judge.parse(None, cells)
             for name in wanted:
                 if code := excerpt(program, judge.key, found[name]):
                     found[name] = _located(workspace, keys[name], code, found[name])
@@ -90,7 +89,7 @@ def _search(workspace: Workspace, key: ExerciseKey, code: Excerpt) -> Listing | 
 def _passes(workspace: Workspace, key: ExerciseKey, code: Excerpt, repaired: Listing) -> bool:
     with _kernel(workspace, [*code.given, *code.own, source_of(repaired.program)]) as kernel:
         return not any(
-            failures(kernel.try_part(key.name, part))
+            kernel.try_part(key.name, part).failures
             or failures(kernel.try_cases(key.name, part.examples + part.showable))
             for part in key.parts
         )

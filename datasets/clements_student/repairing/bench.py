@@ -23,7 +23,7 @@ from clements_student.values import decode
 
 CRASHES, WRONG_FORM, WRONG_VALUE, PASSES = range(4)
 
-PLAIN = int | float | str | list | tuple | dict | set
+PLAIN = (int, float, str, list, tuple, dict, set)
 FILENAME = "<changed function>"
 TURN = "next(_turns)"  # Put at the top of every loop and function, so that none runs forever.
 FEWEST_TURNS, MOST_TURNS = 200, 50_000

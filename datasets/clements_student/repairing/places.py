@@ -169,6 +169,8 @@ def _kind(old: Program, at: int, text: str) -> str:
     line, names = old[at], visible(old, at)
     words = [re.findall(r"\w+|\S", code) for code in (line.text, text)]
     swaps = [pair for pair in zip(*words, strict=False) if pair[0] != pair[1]]
+    if sorted(words[0]) == sorted(words[1]):
+        return WORDS[Kind.ORDER]
     if len(words[0]) == len(words[1]) and all(new in names for _, new in swaps):
         return WORDS[Kind.NAME if swaps and swaps[0][0].isidentifier() else Kind.NUMBER]
     wanted = _meaning(text)
