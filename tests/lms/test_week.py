@@ -324,9 +324,12 @@ def test_a_later_export_neither_undoes_a_change_nor_loses_a_grade(two_weeks):
     command(two_weeks, *export)
     before = snapshot(two_weeks)
     assert "--into" in command(two_weeks, *export, code=1)
-    assert "only what is new: hw1" in command(two_weeks, "export", "--format", "canvas", code=1)
+    assert "only what is new: hw1" in command(two_weeks, *export, "hw1", code=1)
     assert snapshot(two_weeks) == before
-    command(two_weeks, "export", "hw1", "--format", "canvas")
+    weekly = "export", "--format", "canvas"
+    assert f"Left out, as exported before: {NAME}." in command(two_weeks, *weekly)
+    assert rows(path)[0][5:] == ["hw1"]
+    assert "--into" in command(two_weeks, *weekly, code=1)
 
     assert exported() == {"ada": "16", "r2": "16"}  # The first file was never imported.
     mark(two_weeks, "ada", 2, "")

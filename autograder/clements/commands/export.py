@@ -24,12 +24,13 @@ def export(
     """Write grades for a spreadsheet, Canvas or Moodle.
 
     Without NAMES, it takes every assignment with submissions. Only final grades are filled in.
-    An assignment that was exported to Canvas or Moodle before needs --into or --overwrite.
+    One that was exported to Canvas or Moodle before goes again only with --into or --overwrite.
     """
     from clements.course import Course
     from clements.gradebook.book import open_gradebook
     from clements.gradebook.roster import staff
     from clements.lms.export import GradeTable
+    from clements.lms.exported import Exported
     from clements.lms.layouts import Platform
     from clements.lms.uploads import Uploads
 
@@ -52,6 +53,10 @@ def export(
         chosen = [name.rstrip("/") for name in names or begun]
         if not chosen:
             raise ClementsError("No assignment has submissions. Collect and grade one first.")
+        sent = []
+        if layout != "csv" and not (names or into or overwrite):
+            sent = list(filter(Exported.read(course, Platform[layout.upper()]).has, chosen))
+            chosen = [name for name in chosen if name not in sent] or chosen
         table = GradeTable.read(course, book, chosen, course.settings.zone)
     if layout == "csv":
         table.write(path, "utf-8-sig")  # Without a byte-order mark, Excel garbles accented names.
@@ -61,4 +66,9 @@ def export(
         if into:
             uploads.take(into)
         told = uploads.write(path)
+    if sent:
+        told.append(
+            f"Left out, as exported before: {', '.join(sent)}. To send those again, give --into "
+            "and today's gradebook or worksheet."
+        )
     click.echo("\n".join([*table.summary(), *told]))

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import multiprocessing
 import os
 import queue
@@ -107,15 +108,22 @@ class _Forked(ThreadPoolExecutor):
         super().shutdown(cancel_futures=True)
 
 
-def _serve(pipe: Connection) -> None:
+def become_worker() -> None:
+    """In a forked process. Ctrl-C is for the parent to handle, and a worker does not outlive it."""
+
     def end_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent
         parent.join()
         os._exit(1)
 
+    gc.freeze()  # Or the collector would scan, and so copy, all that the parent imported.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _serve(pipe: Connection) -> None:
+    become_worker()
     while True:
         function, args = pipe.recv()
         try:

@@ -1,13 +1,9 @@
 """Make feedback notebooks on every core, named as Canvas's re-upload reads them."""
 
-import gc
 import io
 import multiprocessing
-import os
 import shutil
-import signal
 import tempfile
-import threading
 import zipfile
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
@@ -23,7 +19,7 @@ from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
-from clements.grading.executors import available_cores
+from clements.grading.executors import available_cores, become_worker
 from clements.lms.layouts import canvas_attachment
 from clements.lms.parcel import NO_PLACE, UNREADABLE, Parcel
 from clements.lms.record import Receipt
@@ -51,7 +47,7 @@ def notebook_parcels(
         yield from task.result()
         shutil.rmtree(folder)
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), become_worker)
     try:
         with tempfile.TemporaryDirectory() as scratch, pool:
             for batch in batches:
@@ -64,20 +60,6 @@ def notebook_parcels(
                 yield from oldest()
     except BrokenProcessPool:
         raise ClementsError("A worker was killed. Return the feedback again.") from None
-
-
-def _start_worker() -> None:
-    """Ctrl-C is for the parent to handle, and a worker does not outlive it."""
-
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    gc.freeze()  # Or the collector would scan, and so copy, all that the parent imported.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _batch(root: Path, name: str, receipts: Receipts, folder: Path) -> list[Parcel]:
