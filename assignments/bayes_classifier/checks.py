@@ -108,7 +108,7 @@ def no_ridge(rng):
 
 
 @fit_gaussians.part(
-    points=1, examples=[call(np.array([[1.0, 4.0], [3.0, 4.0]]), np.array([0, 0]), 0.5)]
+    points=1, examples=[call(np.array([[1.0, -4.0], [3.0, -4.0]]), np.array([0, 0]), 0.5)]
 )
 def with_ridge(rng):
     """A positive ridge, and a feature that is constant within each class."""
