@@ -37,7 +37,7 @@ def test_a_loops_last_item_is_taken_for_the_chosen_one():
         return word, most
     """
     lines, _ = searched(code, lambda w: (max(w, key=len), max(map(len, w))), [[w] for w in WORDS])
-    assert lines == [5, 6]
+    assert lines == [6]
 
 
 def test_several_statements_are_indented_too_far():
@@ -64,6 +64,21 @@ def test_a_loops_variable_hides_an_argument():
     """
     calls = [[words, size] for words in WORDS for size in (1, 2, 3)]
     assert searched(code, lambda w, size: sum(len(x) > size for x in w), calls)[0] == [3]
+
+
+@pytest.mark.parametrize(
+    ("lines", "wrong"),
+    [
+        (["sizes = Counter(map(len, words))", "return max(sizes)"], [2]),
+        (["sizes = [lenn(word) for word in words]", "return max(sizes)"], [2]),
+        (["sizes = [len(word) for word in words]", "return max(sizes.append(0))"], [3]),
+        (["sizes = [0]", "for word in words: sizes.push(len(word))", "return max(sizes)"], [3]),
+    ],
+)
+def test_a_slip_with_a_name_or_a_method_is_placed(lines, wrong):
+    code = "\n    ".join(["def f(words):", *lines])
+    found, _ = searched(code, lambda w: max(map(len, w)), [[w] for w in WORDS])
+    assert set(found) == set(wrong)
 
 
 @pytest.mark.parametrize("body", ["return", "pass"])

@@ -2,13 +2,18 @@
 
 import ast
 import builtins
+import collections
+import copy
+import difflib
 import functools
+import itertools
+import math
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 from clements_student.repairing.expressions import Kind, variants
 from clements_student.repairing.program import (
+    UNSAFE_WORD,
     Edit,
     Line,
     Program,
@@ -22,6 +27,8 @@ from clements_student.repairing.program import (
     statement_end,
 )
 
+BUILT_IN = [name for name in dir(builtins) if not UNSAFE_WORD.fullmatch(name)]
+OFTEN_IMPORTED = math, collections, itertools, copy
 UPDATES = {" += ": (" = ", " -= "), " -= ": (" = ", " += "), " = ": (" += ",), " *= ": (" += ",)}
 KEYWORDS = {
     **{"break": ("continue",), "continue": ("break",), "pass": ("continue", "break")},
@@ -73,7 +80,7 @@ def visible(program: Program, at: int) -> tuple[str, ...]:
 
 
 def _renamings(program: Program, scope: Scope) -> Iterator[Edit]:
-    """A name that nothing defines is replaced everywhere at once."""
+    """A name that nothing defines is replaced everywhere at once, or is defined at the top."""
     own = visible(program, len(program) - 1) + tuple(
         name for line in program for name in names_in(line.text)[0]
     )
@@ -85,12 +92,21 @@ def _renamings(program: Program, scope: Scope) -> Iterator[Edit]:
         if name in own or hasattr(builtins, name) or name in scope.outer:
             continue
         first = next(at for at, line in enumerate(program) if name in names_in(line.text)[1])
-        for other in (*visible(program, first), scope.name, f"np.{name}"):
+        alike = difflib.get_close_matches(name, [*own, *BUILT_IN], n=2)
+        for other in (*visible(program, first), scope.name, f"np.{name}", *alike):
             lines = tuple(Line(depth, renamed(text, {name: other})) for depth, text in program)
             yield Edit(0, len(program), lines)
         start = max(at for at in range(first + 1) if program[at].depth == 0) + 1
-        for value in ("0", "[]"):
-            yield Edit(start, start, (Line(1, f"{name} = {value}"),))
+        for text in (*_imports(name), f"{name} = 0", f"{name} = []"):
+            yield Edit(start, start, (Line(1, text),))
+
+
+def _imports(name: str) -> Iterator[str]:
+    for module in OFTEN_IMPORTED:
+        if name == module.__name__:
+            yield f"import {name}"
+        elif hasattr(module, name):
+            yield f"from {module.__name__} import {name}"
 
 
 def _statement_edits(program: Program, at: int) -> Iterator[Edit]:
@@ -165,7 +181,9 @@ def _additions(program: Program, at: int, scope: Scope) -> Iterator[Edit]:
     sized = [name for name in given if name in scope.sized]
     arrays = [name for name in given if name in scope.arrays]
     names = visible(program, end - 1)
-    several = [", ".join(group) for size in (2, 3) for group in combinations(names[-4:], size)]
+    several = [
+        ", ".join(group) for size in (2, 3) for group in itertools.combinations(names[-4:], size)
+    ]
     for value in (*names, *several, *(f"len({name})" for name in sized), "0", "False"):
         yield Edit(end, end, (Line(depth, f"return {value}"),))
     for name in sized:

@@ -1,6 +1,7 @@
 """General edits that are many, and seldom right. The search turns to them when the others fail."""
 
 import ast
+import re
 from collections.abc import Iterator
 from itertools import permutations
 
@@ -19,18 +20,46 @@ from clements_student.repairing.program import (
     statement_end,
 )
 
+IN_PLACE = "append", "extend", "insert", "remove", "reverse"
+OTHER_METHODS = "pop", "count", "index", "copy"
+AROUND_A_NAME = [
+    *("{}[0]", "{}[1]", "{}[-1]", "{}[1:]", "[{}]", "({},)", "({} + 1)"),
+    *("len({})", "list({})", "int({})", "str({})"),
+]
+HABITS = [
+    *((" < ", " > "), (" < ", " <= "), (" > ", " >= "), (" == ", " != "), (" / ", " // ")),
+    *(("True", "False"), ("[0]", "[1]"), (".pop()", ".pop(0)"), (".append(", ".extend(")),
+    *(("min(", "max("), (" is ", " == ")),
+]
+
 
 def rare_edits(program: Program) -> Iterator[Edit]:
-    for make in (_regroupings, _renamings, _kept_items, _rewordings, _moves, _new_lines):
+    yield from _throughout(program)
+    for make in (_regroupings, _renamings, _second_looks, _rewordings, _moves, _new_lines):
         for at in range(len(program)):
             yield from make(program, at)
 
 
+def _throughout(program: Program) -> Iterator[Edit]:
+    """A slip that is made once is often made again, so it is undone wherever it occurs."""
+    for old, new in HABITS:
+        for swaps in ({old: new}, {new: old}, {old: new, new: old}):
+            pattern = re.compile("|".join(map(re.escape, swaps)))
+            if sum(len(pattern.findall(line.text)) for line in program) > 1:
+                lines = (Line(depth, _swapped(text, pattern, swaps)) for depth, text in program)
+                yield Edit(0, len(program), tuple(lines))
+
+
+def _swapped(text: str, pattern: re.Pattern[str], swaps: dict[str, str]) -> str:
+    return pattern.sub(lambda found: swaps[found[0]], text)
+
+
 def _regroupings(program: Program, at: int) -> Iterator[Edit]:
-    """Several statements go into the block above, out of their own, or into a new loop."""
+    """Several statements go into the block above, out of their own, into a new loop, or away."""
     line = program[at]
     for end in runs_from(program, at):
         lines = program[at:end]
+        yield Edit(at, end, ())
         if program[at - 1].depth > line.depth:
             yield Edit(at, end, shifted(lines, 1))
         if line.depth > 1 and (end == len(program) or program[end].depth < line.depth):
@@ -54,22 +83,16 @@ def _with_name(lines: Program, old: str, new: str) -> Program:
     return tuple(Line(depth, renamed(text, {old: new})) for depth, text in lines)
 
 
-def _kept_items(program: Program, at: int) -> Iterator[Edit]:
-    """A loop's variable is read after the loop, where the one that an `if` chose was meant."""
-    if program[at].keyword != "for":
-        return
+def _second_looks(program: Program, at: int) -> Iterator[Edit]:
+    """A loop finds the best value, and its variable is then taken for the item that has it.
+
+    After `for x in xs: if size(x) > most: ...` goes `for x in xs: if size(x) == most: break`.
+    """
     end = statement_end(program, at)
-    stop = max(runs_from(program, at))
-    for name in names_in(program[at].text)[0]:
-        over = program[at].text.partition(" in ")[2].removesuffix(":")
-        first = Line(program[at].depth, f"chosen_{name} = {over}[0]")
-        after = _with_name(program[end:stop], name, f"chosen_{name}")
-        for test in range(at + 1, end) if after != program[end:stop] else ():
-            if program[test].keyword == "if":
-                keep = Line(program[test].depth + 1, f"chosen_{name} = {name}")
-                loop = (*program[at : test + 1], keep, *program[test + 1 : end])
-                yield Edit(at, stop, loop + after)
-                yield Edit(at, stop, (first, *loop, *after))
+    for test in range(at + 1, end) if program[at].keyword == "for" else ():
+        depth, text = program[test]
+        if program[test].keyword == "if" and (equal := re.sub(" [<>]=? ", " == ", text)) != text:
+            yield Edit(end, end, (*program[at:test], Line(depth, equal), Line(depth + 1, "break")))
 
 
 def _rewordings(program: Program, at: int) -> Iterator[Edit]:
@@ -80,24 +103,30 @@ def _rewordings(program: Program, at: int) -> Iterator[Edit]:
         if isinstance(node, ast.expr):
             for code in _other_expressions(node, visible(program, at)):
                 yield Edit(at, at + 1, (Line(line.depth, replaced(line.text, node, code)),))
+        match node:  # `f(rows.remove(x))` hands on None, where the changed list was meant.
+            case ast.Call(func=ast.Attribute(value=owner, attr=method)) if method in IN_PLACE:
+                texts = ast.unparse(node), replaced(line.text, node, ast.unparse(owner))
+                yield Edit(at, at + 1, tuple(Line(line.depth, text) for text in texts))
 
 
 def _other_expressions(node: ast.expr, names: tuple[str, ...]) -> Iterator[str]:
     match node:
         case ast.Name(id=name, ctx=ast.Load()) if name in names:
-            forms = "{}[0]", "{}[1]", "{}[-1]", "{}[1:]", "len({})", "[{}]", "({},)", "({} + 1)"
-            yield from (form.format(name) for form in forms)
+            yield from (form.format(name) for form in AROUND_A_NAME)
             yield from (f"{other}[{name}]" for other in names if other != name)
         case ast.Subscript(value=value, slice=index, ctx=ast.Load()):
             yield f"{ast.unparse(value)}({ast.unparse(index)})"
             yield from (form.format(ast.unparse(node)) for form in ("{}[0]", "{}[1]", "[{}]"))
             yield from names
-        case ast.Call(func=function, args=[argument]):
-            yield f"{ast.unparse(function)}[{ast.unparse(argument)}]"
-            yield f"{ast.unparse(function)}()"
+        case ast.Attribute(value=owner):
+            yield from (f"{ast.unparse(owner)}.{name}" for name in (*IN_PLACE, *OTHER_METHODS))
+        case ast.Call(func=function, args=arguments):
+            called, given = ast.unparse(function), [*map(ast.unparse, arguments)]
+            fewer = [given[:at] + given[at + 1 :] for at in range(len(given))]
+            more = [one for new in ("0", *names) for one in ([*given, new], [new, *given])]
+            yield from (f"{called}({', '.join(others)})" for others in fewer + more)
+            yield from (f"{called}[{argument}]" for argument in given[:1])
             yield from names
-        case ast.Call(func=function, args=[]):
-            yield from (f"{ast.unparse(function)}({value})" for value in ("0", *names))
         case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
             yield from ("[]", "()", "0", *names)
         case ast.Compare() | ast.BoolOp() | ast.BinOp():

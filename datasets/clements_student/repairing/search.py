@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cached_property
+from itertools import chain, combinations, product
 
 from clements_student.repairing.bench import CRASHES, PASSES, Bench, silence
 from clements_student.repairing.edits import general_edits
@@ -18,6 +19,7 @@ MOST_STEPS = 5
 LAST_STEP_FOR_A_DETOUR = 2
 PATIENCE = 3  # A narrow search ends after so many leads in a row that bring no progress.
 PROGRESS = 0.02  # The least gain in merit that counts.
+MOST_CHANGES = 7  # Of those that lead to one solution, how many are tried in part.
 NEAREST = 8  # How many solutions a program is turned into.
 
 
@@ -89,7 +91,8 @@ class _Search:
     def edits(self, lead: Lead) -> Iterator[Edit]:
         program = lead.program
         if lead.rare:
-            return chain(rare_edits(program), self.fragments.rare_edits(program))
+            borrowed = self.fragments.rare_edits(program)
+            return chain(rare_edits(program), self.partway(program), borrowed)
         return chain(general_edits(program, self.bench.scope), self.fragments.edits(program))
 
     def results(self, program: Program) -> Results:
@@ -162,13 +165,23 @@ class _Search:
 
         This finds repairs whose steps help only together.
         """
+        found = [repair for target in self.targets for repair in self.accepted(target)]
+        yield from sorted(found, key=lambda repair: len(changes(self.original, repair)))
+
+    @cached_property
+    def targets(self) -> list[Program]:
+        """The student's program with each of the nearest solutions in place of its function."""
         old, name = self.original, self.bench.name
         start = next(at for at, line in enumerate(old) if line.text.startswith(f"def {name}("))
         own = start, block_end(old, start)
         targets = [edited(old, [Edit(*own, solution)]) for solution in self.solutions]
-        targets.sort(key=lambda target: len(changes(old, target)))
-        found = [repair for target in targets[:NEAREST] for repair in self.accepted(target)]
-        yield from sorted(found, key=lambda repair: len(changes(old, repair)))
+        return sorted(targets, key=lambda target: len(changes(old, target)))[:NEAREST]
+
+    def partway(self, program: Program) -> Iterator[Edit]:
+        """Up to three of the changes that would turn a program into a solution, made at once."""
+        for target, count in product(self.targets, range(1, MOST_PLACES + 1)):
+            for some in combinations(changes(program, target)[:MOST_CHANGES], count):
+                yield Edit(0, len(program), edited(program, some))
 
     def accepted(self, program: Program) -> Iterator[Program]:
         """The program without its needless changes, if it is then a small and honest repair."""
