@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from clements_student.repairing.bench import PASSES, WRONG_VALUE, Result
-from clements_student.repairing.program import Program
+from clements_student.repairing.program import Line, Program, similar
 
 Results = tuple[Result, ...]
 
 # What counts against a lead, in the units of `merit`.
-PER_STEP = 0.05
-PER_LINE = 0.1  # That was added or removed.
+PER_STEP = 0.15
+PER_LINE = 0.15  # That was added, removed or written anew.
 PER_TWIN = 0.15  # An earlier lead that did just as well on each case.
-FOR_RARE_EDITS = 0.25
+FOR_RARE_EDITS = 0.15
 FOR_A_DETOUR, PER_EARLIER_DETOUR = 0.2, 0.02
 
 
@@ -44,7 +44,7 @@ class Leads:
     """A queue that gives out the most promising lead first, and takes new ones meanwhile."""
 
     def __init__(self, original: Program) -> None:
-        self._length = len(original)
+        self._original = original
         self._waiting: list[tuple[float, int, Lead]] = []
         self._order = itertools.count()
         self._twins: Counter[tuple[tuple[int, float], ...]] = Counter()
@@ -69,5 +69,13 @@ class Leads:
         self._detours[parent.program] += 1
 
     def _push(self, lead: Lead, promise: float) -> None:
-        size = PER_STEP * lead.steps + PER_LINE * abs(len(lead.program) - self._length)
+        size = PER_STEP * lead.steps + PER_LINE * _unlike_lines(self._original, lead.program)
         heapq.heappush(self._waiting, (size - promise, next(self._order), lead))
+
+
+def _unlike_lines(old: Program, new: Program) -> int:
+    """How many lines came or went, without counting those that were only touched up or moved."""
+    before, after = ({Line(0, line.text) for line in program} for program in (old, new))
+    gone, come = before - after, after - before
+    pairs = [(one, other) for one in gone for other in come if similar(one, other, 0.7)]
+    return len((gone | come).difference(*pairs))

@@ -14,7 +14,7 @@ from clements_student.repairing.places import MOST_PLACES, changes, distinct, is
 from clements_student.repairing.program import Edit, Program, block_end, edited
 from clements_student.repairing.rare_edits import rare_edits
 
-BUDGET = 60_000  # In the bench's units of work.
+BUDGET = 80_000  # In the bench's units of work.
 MOST_STEPS = 5
 LAST_STEP_FOR_A_DETOUR = 2
 PATIENCE = 3  # A narrow search ends after so many leads in a row that bring no progress.
