@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, combinations, product
+from itertools import chain, combinations
 
 from clements_student.repairing.bench import CRASHES, PASSES, Bench, silence
 from clements_student.repairing.edits import general_edits
@@ -179,9 +179,11 @@ class _Search:
 
     def partway(self, program: Program) -> Iterator[Edit]:
         """Up to three of the changes that would turn a program into a solution, made at once."""
-        for target, count in product(self.targets, range(1, MOST_PLACES + 1)):
-            for some in combinations(changes(program, target)[:MOST_CHANGES], count):
-                yield Edit(0, len(program), edited(program, some))
+        for target in self.targets:
+            needed = changes(program, target)[:MOST_CHANGES]
+            for count in range(1, MOST_PLACES + 1):
+                for some in combinations(needed, count):
+                    yield Edit(0, len(program), edited(program, some))
 
     def accepted(self, program: Program) -> Iterator[Program]:
         """The program without its needless changes, if it is then a small and honest repair."""
