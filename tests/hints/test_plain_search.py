@@ -16,14 +16,14 @@ from clements_student.values import encode
 WORDS = [["a", "tree", "is", "old"], ["leaves", "of", "it"], ["to", "a", "branch"], ["x"]]
 
 
-def searched(code, right, calls):
-    """The lines that the search names with no solution to borrow from, and its work."""
+def searched(code, right, calls, solution=None):
+    """The lines that the search names and its work."""
     listing = read(textwrap.dedent(code).strip())
     cases = [
         Case([*map(encode, call)], Rule(Tolerance()), Outcome(seen=right(*call))) for call in calls
     ]
     bench = Bench("f", listing.program, {}, cases)
-    repaired = find_repair(bench, listing.program)
+    repaired = find_repair(bench, listing.program, [read(solution).program] if solution else [])
     return [place.number for place in places(listing, repaired)] if repaired else [], bench.work
 
 
@@ -52,6 +52,38 @@ def test_several_statements_are_indented_too_far():
     """
     lines, _ = searched(code, lambda w: [*map(len, w[::-1]), 0], [[w] for w in WORDS])
     assert lines == [5]
+
+
+def test_a_right_comparison_that_first_leads_to_a_crash_is_tried_again():
+    code = """
+    def f(words, size):
+        for at, word in enumerate(words):
+            if len(word) > size:
+                return place
+    """
+    calls = [[words, size] for words in WORDS for size in (1, 2, 4, 6, 7)]
+
+    def right(words, size):
+        return next((at for at, word in enumerate(words) if len(word) >= size), len(words))
+
+    assert searched(code, right, calls)[0] == [3, 4, 4]
+
+
+def test_a_line_that_crashes_can_be_blamed_though_another_edit_leads_more_inputs_to_it():
+    code = """
+    def f(words, size):
+        for word in words:
+            if len(word) > size:
+                return index(word)
+        return -1
+    """
+    solution = textwrap.dedent(code).replace(">", ">=").replace("index", "words.index")
+    calls = [[words, size] for words in WORDS for size in (1, 2, 4, 6, 7)]
+
+    def right(words, size):
+        return next((at for at, word in enumerate(words) if len(word) >= size), -1)
+
+    assert searched(code, right, calls, solution)[0] == [3, 4]
 
 
 def test_a_loops_variable_hides_an_argument():

@@ -34,8 +34,8 @@ LONGEST_CALL = 0.05  # CPU seconds. Only for what turns do not bound, such as a 
 class Result(NamedTuple):
     """How well one call went.
 
-    `nearness` ranks results of one level: by how late a crash came, or by how near a wrong result
-    is. Calls that end alike have the same `ending`.
+    `nearness` ranks results of one level. For a crash it is the index of the line, counted from
+    the end as in `program[-1]`. `ending` is a hash of the value, or of the type of the exception.
     """
 
     level: int
@@ -133,12 +133,12 @@ class Bench:
         try:
             seen = rule.driver(function, *arguments) if rule.driver else function(*arguments)
         except (Exception, SystemExit) as error:
-            trace, line = error.__traceback__, 0
+            trace, line = error.__traceback__, 1
             while trace:
                 line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == FILENAME else line
                 trace = trace.tb_next
-            from_end = line // 2 - function.__globals__["_lines"]
-            return Result(CRASHES, from_end, hash((type(error).__name__, from_end)))
+            from_end = (line - 1) // 2 - function.__globals__["_lines"]
+            return Result(CRASHES, from_end, hash(type(error).__name__))
         finally:
             self.work += 1 + self._turns_taken / (12 if self.scope.arrays else 40)
         # Most edits give a result that another gave before, and comparing costs more than a call.

@@ -120,18 +120,25 @@ def _purpose(line: Line) -> tuple[bool, set[str]]:
 def _only_serves_others(bench: Bench, old: Program, edits: Sequence[Edit], edit: Edit) -> bool:
     """Whether the other edits, without this one, bring a crash that the student did not have.
 
-    Then this line may have been right, and is changed only to feed a fragment further down.
+    Then this line may have been right, and is changed only to feed a fragment further down. The
+    student's own error in the student's own line is no new crash, though more inputs now reach it.
     """
     if len(edits) == 1 or not rewords(old, edit):
         return False
-    before = bench.define(old)
-    without = bench.define(edited(old, [other for other in edits if other is not edit]))
-    if before is None or without is None:
-        return False
-    return any(
-        bench.run(without, at).level == CRASHES < bench.run(before, at).level
-        for at in range(len(bench.cases))
-    )
+    before = _crashes(bench, old)
+    without = _crashes(bench, edited(old, [other for other in edits if other is not edit]))
+    return any(at not in before and crash not in before.values() for at, crash in without.items())
+
+
+def _crashes(bench: Bench, program: Program) -> dict[int, tuple[int, str]]:
+    """For each case that crashes, the type of the exception and the line."""
+    function = bench.define(program)
+    results = [bench.run(function, at) for at in range(len(bench.cases))] if function else []
+    return {
+        at: (result.ending, program[int(result.nearness)].text)
+        for at, result in enumerate(results)
+        if result.level == CRASHES
+    }
 
 
 def _mattering(program: Program) -> set[int]:

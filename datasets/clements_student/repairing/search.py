@@ -11,7 +11,7 @@ from clements_student.repairing.fragments import Fragments, in_students_names
 from clements_student.repairing.honesty import bypasses, is_blank, is_honest
 from clements_student.repairing.leads import Lead, Leads, Results, merit
 from clements_student.repairing.places import MOST_PLACES, changes, distinct, is_small
-from clements_student.repairing.program import Edit, Program, block_end, edited
+from clements_student.repairing.program import Edit, Program, block_end, edited, read, source_of
 from clements_student.repairing.rare_edits import rare_edits
 
 BUDGET = 80_000  # In the bench's units of work.
@@ -63,7 +63,7 @@ class _Search:
         self.tried = {program}
         self.judged: set[Program] = set()
         self.harmful: set[tuple[Program, Program]] = set()  # Old lines, and what replaced them.
-        self.endings: set[tuple[int, int]] = set()  # A case, and how a call on it has ended.
+        self.endings: set[tuple[int, Result]] = set()  # A case, and how a call on it ended.
 
     def repairs(self) -> Iterator[Program]:
         bench, program = self.bench, self.original
@@ -116,7 +116,7 @@ class _Search:
         # The longest input is the hardest to get right by luck.
         focus = max(failing, key=lambda at: len(bench.arguments[at]))
         before = results[focus]
-        self.endings.add((focus, before.ending))
+        self.endings.add((focus, before))
         # A program that fails most cases passes the rest by luck, and an edit may lose those.
         lucky = 3 * len(failing) >= 2 * len(results)
         guards = [] if lucky else [at for at in self.everything if at not in failing]
@@ -126,10 +126,12 @@ class _Search:
             if (function := bench.define(program)) is None:
                 continue
             after = bench.run(function, focus)
-            is_new = (focus, after.ending) not in self.endings
-            self.endings.add((focus, after.ending))
+            is_new = (focus, after) not in self.endings
+            self.endings.add((focus, after))
             if after.level < before.level:
-                self.harmful.add(change)
+                # A right condition can lead on to another bug, so conditions get another chance.
+                if not self.is_wide and not any(line.opens_block for line in change[0]):
+                    self.harmful.add(change)
             elif after.beats(before) and bench.passes_each(function, guards):
                 outcome = tuple(
                     results[at] if at in guards else bench.run(function, at)
@@ -201,9 +203,16 @@ class _Search:
             return
         self.judged.add(program)
         edits = changes(old, program)
-        is_repair = is_small(old, edits) and bench.passes(program, bench.all_cases)
-        if is_repair and is_honest(bench, old, edits):
+        if not (is_small(old, edits) and _is_small_once_read(old, program)):
+            return
+        if bench.passes(program, bench.all_cases) and is_honest(bench, old, edits):
             yield program
+
+
+def _is_small_once_read(old: Program, new: Program) -> bool:
+    """The judge reads a repair from its text, which evens out indentation and joins `else: if`."""
+    listing = read(source_of(new))
+    return listing is not None and is_small(old, changes(old, listing.program))
 
 
 def _all_pass(results: Results) -> bool:
