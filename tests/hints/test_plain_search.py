@@ -77,13 +77,13 @@ def test_a_line_that_crashes_can_be_blamed_though_another_edit_leads_more_inputs
                 return index(word)
         return -1
     """
-    solution = textwrap.dedent(code).replace(">", ">=").replace("index", "words.index")
+    lender = "def f(words, size):\n    for word in words:\n        return words.index(word)"
     calls = [[words, size] for words in WORDS for size in (1, 2, 4, 6, 7)]
 
     def right(words, size):
         return next((at for at, word in enumerate(words) if len(word) >= size), -1)
 
-    assert searched(code, right, calls, solution)[0] == [3, 4]
+    assert searched(code, right, calls, lender)[0] == [3, 4]
 
 
 def test_a_loops_variable_hides_an_argument():

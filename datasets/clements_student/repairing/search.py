@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, combinations
 
-from clements_student.repairing.bench import CRASHES, PASSES, Bench, silence
+from clements_student.repairing.bench import CRASHES, PASSES, Bench, Result, silence
 from clements_student.repairing.edits import general_edits
 from clements_student.repairing.fragments import Fragments, in_students_names
 from clements_student.repairing.honesty import bypasses, is_blank, is_honest
