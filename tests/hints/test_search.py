@@ -26,6 +26,10 @@ def test_the_line_of_a_learners_bug_is_quoted(name, lines, look_at):
     assert said.endswith(f"look at {look_at}.")
 
 
+def test_two_bugs_are_found_though_the_first_leads_go_nowhere():
+    assert re.findall(r"Line (\d+)", next(iter(told_learner("A08").values()))) == ["3", "5"]
+
+
 WITH_HELPER = '''
 def shares(y):
     counts = np.unique(y, return_counts=True)[1]

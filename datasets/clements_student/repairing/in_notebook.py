@@ -16,6 +16,7 @@ from clements_student.repairing.search import find_repair
 from clements_student.repairing.sheltering import sheltered
 from clements_student.trying import TookTooLong, time_limit
 
+PATIENCE = 15  # More than in grading, where a whole class waits.
 LONGEST_SEARCH = 6  # CPU seconds. The budget ends a search sooner, unless a callee hangs.
 
 
@@ -43,6 +44,6 @@ def find_places(
         return []
     with sheltered(), contextlib.suppress(TookTooLong), time_limit(LONGEST_SEARCH):
         bench = Bench(function.__name__, listing.program, notebook, cases)
-        if repaired := find_repair(bench, listing.program):
+        if repaired := find_repair(bench, listing.program, patience=PATIENCE):
             return places(listing, repaired)
     return []

@@ -28,12 +28,12 @@ class _Spent(Exception):
 
 
 def find_repair(
-    bench: Bench, program: Program, solutions: Sequence[Program] = (), budget: float = BUDGET
+    bench: Bench, program: Program, solutions: Sequence[Program] = (), patience: int = PATIENCE
 ) -> Program | None:
     """A program that passes every case, and differs from the student's in a few places."""
     with silence():
         try:
-            return next(_Search(bench, program, solutions, budget).repairs(), None)
+            return next(_Search(bench, program, solutions).repairs(patience), None)
         except _Spent:
             return None
 
@@ -48,13 +48,11 @@ class _Search:
 
     On plain values the search is wide: it also tries rare edits, and detours that only change what
     goes wrong. On arrays it is narrow. There a try costs more, nearly every edit gives new numbers,
-    and a repair comes from the first few leads or not at all.
+    and a repair seldom comes from any but the first few leads.
     """
 
-    def __init__(
-        self, bench: Bench, program: Program, solutions: Sequence[Program], budget: float
-    ) -> None:
-        self.bench, self.original, self.budget = bench, program, budget
+    def __init__(self, bench: Bench, program: Program, solutions: Sequence[Program]) -> None:
+        self.bench, self.original = bench, program
         self.is_wide = bench.is_plain
         self.solutions = [in_students_names(right, program, bench.name) for right in solutions]
         self.fragments = Fragments(self.solutions)
@@ -65,7 +63,7 @@ class _Search:
         self.harmful: set[tuple[Program, Program]] = set()  # Old lines, and what replaced them.
         self.endings: set[tuple[int, Result]] = set()  # A case, and how a call on it ended.
 
-    def repairs(self) -> Iterator[Program]:
+    def repairs(self, patience: int) -> Iterator[Program]:
         bench, program = self.bench, self.original
         if is_blank(program):
             return
@@ -82,7 +80,7 @@ class _Search:
             lead = replace(lead, results=lead.results or self.results(lead.program))
             idle = 0 if merit(lead.results) > best + PROGRESS else idle + 1
             best = max(best, merit(lead.results))
-            if not self.is_wide and idle > PATIENCE:
+            if not self.is_wide and idle > patience:
                 return
             if self.is_wide and not lead.rare:
                 self.leads.add_for_rare_edits(lead)
@@ -152,7 +150,7 @@ class _Search:
         if len(distinct(old, changes(old, program))) == MOST_PLACES:
             reached = {at for at in reached if program[at] not in old}
         for edit in edits:
-            if self.bench.work > self.budget:
+            if self.bench.work > BUDGET:
                 raise _Spent
             # A new line is known by the line above it.
             change = program[min(edit.start, edit.stop - 1) : edit.stop], edit.lines
