@@ -38,7 +38,7 @@ def with_places(judge: Judge, cells: Sequence[str], verdicts: list[Verdict]) -> 
     if wanted:
         workspace = Workspace(judge.sandbox, judge.given.files)
         with judge.sandbox.budget(SECONDS_PER_SUBMISSION), contextlib.suppress(NeedsAttention):
-            program = judge.parse(None, cells)
+            program = judge.parse(cells)
             for name in wanted:
                 if code := excerpt(program, judge.key, found[name]):
                     found[name] = _located(workspace, keys[name], code, found[name])

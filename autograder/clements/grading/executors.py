@@ -19,7 +19,6 @@ import click
 
 from clements.errors import ClementsError
 from clements.grading import worker
-from clements.sandbox.starting import start_template
 
 WORKER_SECONDS = 30  # To wait for a Dask worker.
 REPLY_SECONDS = 60  # To wait for the scheduler's answer.
@@ -75,7 +74,6 @@ class _Forked(ThreadPoolExecutor):
 
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        start_template()
         self.idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         self.processes = []
         for _ in range(count):

@@ -27,6 +27,7 @@ from clements.grading import executors, worker
 from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
 from clements.grading.job import Job
+from clements.sandbox.starting import start_template
 from clements.submission.files import is_picture
 
 
@@ -161,6 +162,8 @@ def _results(
     """Results as they finish. Only a few submissions are in memory at a time."""
     if not students:
         return
+    if not options.scheduler:
+        start_template()  # Before the workers are forked, so that they share it.
     try:
         parcel = pickle.dumps(jobs.with_key(course, name, job))
     except NeedsAttention as cause:

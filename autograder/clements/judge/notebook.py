@@ -33,7 +33,7 @@ class Judge:
     ) -> list[Verdict]:
         """`cells` are a notebook's code cells. `own_files` were handed in beside it."""
         workspace = Workspace(self.sandbox, {**(own_files or {}), **self.given.files})
-        program = self.parse(None, cells)
+        program = self.parse(cells)
         found = judge_functions(workspace, program, self.key)
 
         wrong = [name for name, one in found.items() if one.attempted and not one.passed]
@@ -46,7 +46,7 @@ class Judge:
             found[challenge.name] = contest.verdict(self.key.reference)
         return [found[name] for name in dict.fromkeys([*self.key.order, *found]) if name in found]
 
-    def parse(self, _: object, cells: Sequence[str]) -> Program:
+    def parse(self, cells: Sequence[str]) -> Program:
         cells = [cell for cell in cells if cell.strip()]
         new = [cell for cell in dict.fromkeys(cells) if cell.strip() not in self.released]
         parsed = zip(new, statements_of(self.sandbox, new), strict=True)
