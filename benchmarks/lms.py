@@ -58,7 +58,7 @@ def grade_by_copying(root: Path, ids: list[str]) -> None:
             scores = {cell: mark.score for (_, cell), mark in twin.marks.items()}
             result = Result({NAME: Graded(b"", scores, {})}, verdicts=twin.verdicts)
             digests = work_digest(course, NAME, student), listing_digest(course, NAME, student)
-            store.save(Work(student, None, *digests), result)  # As `clements grade` stores it.
+            store.save([(Work(student, None, *digests), result)])  # As `clements grade` does.
 
 
 def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:

@@ -113,7 +113,7 @@ def grow(root: Path, students: int) -> None:
             notebook = template.replace(b'"@answer@"', json.dumps(answer).encode())
             course.write(course.autograded(NAME, student) / copy.name, notebook)
             graded = Graded(b"", scores, {QUESTION: answer})
-            store.save(Work(student, first.timestamp, digest), Result({NAME: graded}))
+            store.save([(Work(student, first.timestamp, digest), Result({NAME: graded}))])
 
 
 def marks() -> list[tuple[list[str], bool]]:

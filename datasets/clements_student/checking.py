@@ -24,19 +24,21 @@ from clements_student.values import Json, decode
 
 PATIENCE = 3  # A check waits this many times as long as the grader, for a slow laptop's sake.
 
+_fill = functools.lru_cache(1000)(textwrap.fill)  # The grader tells a class the same few things.
+
 
 def report(title: str, finding: Finding, hint: str) -> str:
     def row(label: str, text: str, width: int = 88) -> str:
         indent = " " * 17
         lines = [
-            textwrap.fill(
+            _fill(
                 line, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
             )
             for line in text.split("\n")
         ]
         return f"  {label + ':':<15}" + "\n".join(lines).lstrip()
 
-    lines = [textwrap.fill(f"✗ {title}: {finding.problem}", 88, subsequent_indent="  ")]
+    lines = [_fill(f"✗ {title}: {finding.problem}", 88, subsequent_indent="  ")]
     lines += [textwrap.indent(finding.detail, "  ")] if finding.detail else []
     # Code is not wrapped, and a block of it is indented evenly, so that it can be pasted.
     for label, text in finding.example:

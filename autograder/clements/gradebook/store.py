@@ -1,6 +1,10 @@
-"""Write results to the gradebook, each in one transaction."""
+"""Write results to the gradebook, each whole or not at all."""
 
+import contextlib
 import functools
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -15,6 +19,7 @@ from clements.gradebook.result import Graded, Result, verdicts_to_json
 from clements.gradebook.standing import Withdrawn
 from clements.gradebook.tables import COMMENTS, GRADES, NOTEBOOKS, RESULTS, STUDENTS, SUBMISSIONS
 
+SECONDS_PER_COMMIT = 0.5
 DELETE_RESULT = RESULTS.delete().filter_by(
     assignment=sql.bindparam("assignment"), student=sql.bindparam("student")
 )
@@ -56,32 +61,57 @@ class Store:
             }
         book.db.commit()
 
-    def save(self, work: Work, result: Result) -> None:
+    @contextlib.contextmanager
+    def in_groups(self) -> Iterator[Callable[[Work, Result], None]]:
+        """Results that come close together share a transaction: a commit waits for the disk."""
+        waiting: list[tuple[Work, Result]] = []
+        last_saved = -math.inf
+
+        def save(work: Work, result: Result) -> None:
+            nonlocal waiting, last_saved
+            waiting.append((work, result))
+            if time.monotonic() - last_saved > SECONDS_PER_COMMIT:
+                group, waiting = waiting, []
+                self.save(group)
+                last_saved = time.monotonic()
+
+        try:
+            yield save
+        finally:
+            if waiting:
+                self.save(waiting)
+
+    def save(self, graded: Iterable[tuple[Work, Result]]) -> None:
+        """In one transaction."""
+        with writing(self.book) as db:
+            for work, result in graded:
+                self._save(db, work, result)
+
+    def _save(self, db: sql.Connection, work: Work, result: Result) -> None:
         key = {"assignment": self.name, "student": work.student}
         owner = {"assignment_id": self.assignment_id, "student_id": work.student}
-        with writing(self.book) as db:
-            _row(db, STUDENTS, id=work.student)
-            marked = _earlier(db, key, owner, work)
-            if result.attention:
-                _clear_auto_scores(db, owner)
-            else:
-                marked = self._save_scores(db, owner, work, result, marked)
-            scores = (s for graded in result.notebooks.values() for s in graded.scores.values())
-            row = {
-                "work_digest": work.digest,
-                "listing_digest": work.listing_digest,
-                "auto_total": sum(filter(None, scores)),
-                "marked_work_digest": marked.digest,
-                "answers": marked.answers,
-                "withdrawn": [asdict(mark) for mark in marked.withdrawn],
-                "attention": result.attention.replace("\0", "").encode(errors="replace").decode(),
-                "rerun": self.rerun,
-                "repairs": result.repairs,
-                "notices": result.notices,
-                "verdicts": verdicts_to_json(result.verdicts),
-            }
-            db.execute(DELETE_RESULT, key)
-            db.execute(_insertion(RESULTS), key | vars(self.basis) | row)
+        _row(db, STUDENTS, id=work.student)
+        marked = _earlier(db, key, owner, work)
+        if result.attention:
+            _clear_auto_scores(db, owner)
+        else:
+            marked = self._save_scores(db, owner, work, result, marked)
+        scores = (s for graded in result.notebooks.values() for s in graded.scores.values())
+        row = {
+            "work_digest": work.digest,
+            "listing_digest": work.listing_digest,
+            "auto_total": sum(filter(None, scores)),
+            "marked_work_digest": marked.digest,
+            "answers": marked.answers,
+            "withdrawn": [asdict(mark) for mark in marked.withdrawn],
+            "attention": result.attention.replace("\0", "").encode(errors="replace").decode(),
+            "rerun": self.rerun,
+            "repairs": result.repairs,
+            "notices": result.notices,
+            "verdicts": verdicts_to_json(result.verdicts),
+        }
+        db.execute(DELETE_RESULT, key)
+        db.execute(_insertion(RESULTS), key | vars(self.basis) | row)
 
     def _save_scores(
         self,

@@ -107,17 +107,19 @@ def grade_class(
     store, backup = Store(book, name, basis, options.rerun), None
     doubts = {}
     regrading = any(before[who].marks for who in todo)
-    for received, result in _results(course, name, job, todo, options):
-        if regrading and not backup:
-            backup = back_up(course, book)
-        try:
-            _write(course, name, job, received, result)
-        except OSError as error:
-            course.remove(course.autograded(name, received.work.student))
-            result = Result(attention=f"Its files cannot be written: {error}. Grade it again.")
-        entries = {one.exercise: one.entry for one in result.verdicts if one.entry}
-        doubts[received.work.student] = {key: e.doubt for key, e in entries.items() if e.doubt}
-        store.save(received.work, result)  # Last: until then, the work counts as not graded.
+    with store.in_groups() as save:
+        for received, result in _results(course, name, job, todo, options):
+            if regrading and not backup:
+                backup = back_up(course, book)
+            student = received.work.student
+            try:
+                _write(course, name, job, received, result)
+            except OSError as error:
+                course.remove(course.autograded(name, student))
+                result = Result(attention=f"Its files cannot be written: {error}. Grade it again.")
+            entries = {one.exercise: one.entry for one in result.verdicts if one.entry}
+            doubts[student] = {key: entry.doubt for key, entry in entries.items() if entry.doubt}
+            save(received.work, result)  # Last: until then, the work counts as not graded.
 
     after = standings(course, book, name, everyone) if todo else before
     if backup and not _changed(todo, before, after):

@@ -52,7 +52,8 @@ class Batch:
 
     @cached_property
     def request(self) -> str:
-        return json.dumps([[case.call for case in self.cases], encode(self.cases[0].rule.driver)])
+        driver = self.cases[0].rule.driver if self.cases else None
+        return json.dumps([[case.call for case in self.cases], encode(driver)])
 
     def read(self, reply: Json) -> Results:
         """Trust nothing in the reply, which should be the text of a list."""

@@ -54,8 +54,8 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
 
 
 def _first_try(kernel: Kernel, program: Program, key: ExerciseKey) -> FirstTry:
-    deciding = []
-    for part in key.parts:
+    deciding = kernel.try_parts_at_once(key.name, key.parts) or []
+    for part in key.parts[len(deciding) :]:
         deciding.append(kernel.try_part(key.name, part))
         if deciding[-1].stopped:  # The other parts get their turn when the exercise is tried alone.
             return FirstTry(key, tuple(deciding))

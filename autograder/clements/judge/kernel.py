@@ -96,12 +96,23 @@ class Kernel(contextlib.ExitStack):
         return [str(item) for item in reply] if isinstance(reply, list) else None
 
     def try_part(self, exercise: str, part: PartKey) -> Results:
-        """The results that decide a part: the hidden ones, then the public if only they fail."""
+        """The results that decide a part."""
         hidden = self.try_batch(exercise, part.hidden_batch)
-        if hidden.failures:
-            return hidden
-        public = self.try_public(exercise, part)
-        return hidden + public if public.failures else hidden
+        return hidden if hidden.failures else _deciding(hidden, self.try_public(exercise, part))
+
+    def try_parts_at_once(self, exercise: str, parts: Sequence[PartKey]) -> list[Results] | None:
+        """As `try_part` for each, in one request. None if that takes over one check's time."""
+        batches = [batch for part in parts for batch in (part.hidden_batch, part.public_batch)]
+        requests = [batch.request for batch in batches]
+        try:
+            self._catch_up()
+            replies = self._shortcut("call_batches", [exercise, requests], public=False)
+        except Stopped:
+            return None
+        if not isinstance(replies, list) or len(replies) != len(batches):
+            return None
+        found = list(map(Batch.read, batches, replies))
+        return list(map(_deciding, found[::2], found[1::2]))
 
     def try_public(self, exercise: str, part: PartKey, public: bool = False) -> Results:
         """The part's public check. Its cases get as much time each as the hidden ones, or more."""
@@ -136,6 +147,13 @@ class Kernel(contextlib.ExitStack):
             self.restart()
             raise
 
+    def _shortcut(self, verb: str, args: Json, public: bool) -> Json:
+        try:
+            return self._started().ask(verb, args, self.limits.check_seconds, public, shortcut=True)
+        except Stopped:
+            self.restart()
+            raise
+
     def _catch_up(self) -> None:
         """Run the steps that this child has not. After a fatal one, begin again without it."""
         if self._steps_run == len(self._reading):
@@ -159,7 +177,7 @@ class Kernel(contextlib.ExitStack):
         if not sources or space.one_at_a_time:
             return steps
         try:
-            done = self._ask("run_until_error", [sources], self.limits.check_seconds, public=True)
+            done = self._shortcut("run_until_error", [sources], public=True)
         except Stopped:
             space.one_at_a_time = True
             raise
@@ -209,3 +227,8 @@ class Kernel(contextlib.ExitStack):
 
     def _run_plain(self, step: Step, seconds: float) -> str:
         return str(self._started().ask("run_statement", [step.source], seconds, public=True))
+
+
+def _deciding(hidden: Results, public: Results) -> Results:
+    """The hidden results, and after them the public ones if only those fail."""
+    return hidden + public if public.failures and not hidden.failures else hidden

@@ -49,15 +49,21 @@ class Child:
         self.knows_secrets = False
         self.last_refused: list[str] = []  # What the sandbox refused during the last request.
 
-    def ask(self, verb: str, args: Json, seconds: float, public: bool = False) -> Json:
-        """Call a method of `child.Requests`. With `public`, the student may know the arguments."""
+    def ask(
+        self, verb: str, args: Json, seconds: float, public: bool = False, shortcut: bool = False
+    ) -> Json:
+        """Call a method of `child.Requests`. With `public`, the student may know the arguments.
+
+        A `shortcut` that breaks a limit costs no point, since its steps are then taken one by one.
+        """
         self._asked += 1
         self.knows_secrets |= not public
         self.last_refused = []
         try:
             return self._exchange(json.dumps([self._asked, verb, args]).encode() + b"\n", seconds)
         except OverLimit as limit:
-            self._record([str(limit)])
+            if not shortcut:
+                self._record([str(limit)])
             raise
 
     def interrupt(self) -> Json:

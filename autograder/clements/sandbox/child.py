@@ -152,6 +152,9 @@ class Requests:
         """As text, by which the judge knows a reply that it has read before."""
         return _dumps(self.call(exercise, *_loads(request)))
 
+    def call_batches(self, exercise: str, requests: list[str]) -> list[str]:
+        return [self.call_batch(exercise, request) for request in requests]
+
     def call(self, exercise: str, calls: list[Json], driver: Json) -> Json:
         if not callable(function := self.names.get(exercise)):
             missing = {"error": f"NameError: {exercise} is not a function", "line": ""}

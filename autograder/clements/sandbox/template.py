@@ -7,6 +7,7 @@ import gc
 import importlib
 import multiprocessing
 import os
+import pkgutil
 import signal
 import socket
 import sys
@@ -15,7 +16,6 @@ import traceback
 
 # Matplotlib imports contourpy only when it draws a contour, which is too late to be allowed.
 USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "contourpy", "clements_datasets", "tqdm")
-EVERY_LESSON_IMPORTS = ("clements_student.plots", "clements_student.pacing")
 MAX_CORES = 4  # So that a pool of one process per core stays within the limit on processes.
 
 
@@ -51,13 +51,16 @@ def _warm() -> None:
     vars(multiprocessing.context._default_context)["_default_context"] = (
         multiprocessing.get_context("fork")
     )
+    import clements_student
     from clements.sandbox import child, shell
 
     with tempfile.TemporaryDirectory(prefix="clements-") as folder:
         os.environ["IPYTHONDIR"] = folder
         kernel_shell = shell.Shell.instance()  # Libraries look for it as they are imported.
-        for name in (*USUAL_PACKAGES, *EVERY_LESSON_IMPORTS):
+        for name in USUAL_PACKAGES:
             importlib.import_module(name)
+        for module in pkgutil.walk_packages(clements_student.__path__, "clements_student."):
+            importlib.import_module(module.name)
         kernel_shell.warm()
     child.rehearse()
 
