@@ -98,23 +98,21 @@ def _marked(
             places[cell.id] = notebook.name, cell.name
             points[cell.id] = getattr(cell, "max_score", 0)
 
-    def rows(source: sql.FromClause, *columns: sql.ColumnElement[Any]) -> Sequence[Any]:
-        return book.db.execute(sql.select(*columns).select_from(source).where(chosen)).all()
+    submitted_notebooks = sql.select(NOTEBOOKS.c.id).select_from(SUBMITTED_NOTEBOOKS).where(chosen)
 
     def rows_by_cell(table: sql.Table, *names: str) -> Sequence[Any]:
-        # nbgrader's indexes begin with the cell. Without it, every assignment's rows would be read.
-        own = (table.c.notebook_id == NOTEBOOKS.c.id) & table.c.cell_id.in_(places)
-        return rows(
-            table.join(SUBMITTED_NOTEBOOKS, own), *table.c["notebook_id", "cell_id", *names]
-        )
+        # nbgrader's indexes begin with the cell. Without it, every assignment's rows would be read,
+        # and with a join in place of the inner query, every student's.
+        own = table.c.cell_id.in_(places) & table.c.notebook_id.in_(submitted_notebooks)
+        columns = table.c["notebook_id", "cell_id", *names]
+        return book.db.execute(sql.select(*columns).where(own)).all()
 
     found: dict[str, Standing] = {}
     owners: dict[str, Standing] = {}  # By the id of a submitted notebook.
-    heads = (
-        *SUBMISSIONS.c["student_id", "timestamp"],
-        *NOTEBOOKS.c["id", "notebook_id"],
+    heads = submitted_notebooks.with_only_columns(
+        *SUBMISSIONS.c["student_id", "timestamp"], *NOTEBOOKS.c["id", "notebook_id"]
     )
-    for who, timestamp, submitted, released in rows(SUBMITTED_NOTEBOOKS, *heads):
+    for who, timestamp, submitted, released in book.db.execute(heads).all():
         owners[submitted] = found.setdefault(who, Standing(who, timestamp))
         owners[submitted].notebook_ids[titles[released]] = submitted
 
