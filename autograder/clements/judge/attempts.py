@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from clements.judge.evidence import ByPart, Evidence, gather_evidence, try_quotable
+from clements.judge.evidence import ByPart, Evidence, cautions, try_quotable
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey
 from clements.judge.program import Origin, Program, Reading, answer_in, may_change
@@ -140,7 +140,7 @@ class Attempts(Kernel):
         return tuple(self.try_part(self.key.name, part) for part in self.key.parts)
 
     def _gather_evidence(self) -> Evidence:
-        notes = []
+        notes = cautions(self, self.key.name)
         if self._uses is None:
             statements = (item for step in self.program.cells for item in step.statements)
             read = {name for item in statements if item.kind == "definition" for name in item.reads}
@@ -148,7 +148,7 @@ class Attempts(Kernel):
                 if step.origin is Origin.OWN and step.binds & {self.key.name, *read}:
                     line = step.source.strip().partition("\n")[0][:100]
                     notes.append(f"It may depend on `{line}`, which failed. {error[:200]}")
-        return gather_evidence(self, self.key, notes)
+        return Evidence(try_quotable(self, self.key, public=True), notes[:5])
 
     def _dependencies(self) -> list[str] | None:
         return self.strings("dependencies", self.key.name)

@@ -44,6 +44,11 @@ class Results:
 NOT_TRIED = Results("", [])
 
 
+def deciding(hidden: Results, public: Results) -> Results:
+    """What decides a part: its hidden results, and after them the public ones if only they fail."""
+    return hidden + public if public.failures and not hidden.failures else hidden
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Cases of one part, which share a time limit."""

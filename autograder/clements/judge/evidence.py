@@ -18,12 +18,9 @@ class Evidence:
     notes: Sequence[str]
 
 
-def gather_evidence(
-    kernel: Kernel, key: ExerciseKey, further_notes: Sequence[str] = ()
-) -> Evidence:
+def cautions(kernel: Kernel, exercise: str) -> list[str]:
     packages = kernel.workspace.sandbox.policy.packages
-    cautions = [note[:200] for note in kernel.strings("cautions", key.name, packages) or ()]
-    return Evidence(try_quotable(kernel, key, public=True), [*cautions[:3], *further_notes][:5])
+    return [note[:200] for note in kernel.strings("cautions", exercise, packages) or ()][:3]
 
 
 def try_quotable(kernel: Kernel, key: ExerciseKey, public: bool) -> ByPart:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from clements.judge import verdicts
 from clements.judge.attempts import Attempt, Attempts, Earlier, points_of
-from clements.judge.evidence import try_quotable
+from clements.judge.batches import deciding
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.judge.program import Program, answer_in
@@ -22,7 +22,7 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
     """A verdict for each function and class."""
     with Kernel(workspace) as kernel:
         kernel.load(program.definitions())
-        tries = [_first_try(kernel, program, key) for key in whole.exercises]
+        tries = [_first_try(kernel, key) for key in whole.exercises]
     unseen = [
         first.key
         for first in tries
@@ -30,7 +30,7 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
         and not program.answer(first.key.name)
     ]
     blank = _blank_among(workspace, program, unseen)
-    evidence = confirmed(workspace, program, [first for first in tries if first.quotable])
+    evidence = confirmed(workspace, program, tries)
 
     found: dict[str, Verdict] = {}
     for first in tries:
@@ -53,17 +53,17 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
     return found
 
 
-def _first_try(kernel: Kernel, program: Program, key: ExerciseKey) -> FirstTry:
-    deciding = kernel.try_parts_at_once(key.name, key.parts) or []
-    for part in key.parts[len(deciding) :]:
-        deciding.append(kernel.try_part(key.name, part))
-        if deciding[-1].stopped:  # The other parts get their turn when the exercise is tried alone.
-            return FirstTry(key, tuple(deciding))
-    first = FirstTry(key, tuple(deciding))
-    answer = None if first.passed or program.is_tangled else program.answer(key.name)
-    if answer and answer.kind == "definition" and set(answer.reads).isdisjoint(key.uses):
-        return replace(first, quotable=try_quotable(kernel, key, public=False))
-    return first
+def _first_try(kernel: Kernel, key: ExerciseKey) -> FirstTry:
+    batches = [batch for part in key.parts for batch in (part.hidden_batch, part.public_batch)]
+    if found := kernel.try_at_once(key.name, batches):
+        hidden, public = found[::2], found[1::2]
+        return FirstTry(key, tuple(map(deciding, hidden, public)), tuple(public))
+    found = []
+    for part in key.parts:
+        found.append(kernel.try_part(key.name, part))
+        if found[-1].stopped:
+            break  # The other parts get their turn when the exercise is tried alone.
+    return FirstTry(key, tuple(found))
 
 
 def _blank_among(workspace: Workspace, program: Program, unseen: list[ExerciseKey]) -> set[str]:

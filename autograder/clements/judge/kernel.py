@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from clements.errors import NeedsAttention
-from clements.judge.batches import NOT_TRIED, Batch, Results
+from clements.judge.batches import NOT_TRIED, Batch, Results, deciding
 from clements.judge.cells import run_cell
 from clements.judge.key import PartKey
 from clements.judge.program import Origin, Reading, Step
@@ -96,29 +96,29 @@ class Kernel(contextlib.ExitStack):
         return [str(item) for item in reply] if isinstance(reply, list) else None
 
     def try_part(self, exercise: str, part: PartKey) -> Results:
-        """The results that decide a part."""
-        hidden = self.try_batch(exercise, part.hidden_batch)
-        return hidden if hidden.failures else _deciding(hidden, self.try_public(exercise, part))
+        """The results that decide a part.
 
-    def try_parts_at_once(self, exercise: str, parts: Sequence[PartKey]) -> list[Results] | None:
-        """As `try_part` for each, in one request. None if that takes over one check's time."""
-        batches = [batch for part in parts for batch in (part.hidden_batch, part.public_batch)]
-        requests = [batch.request for batch in batches]
+        Its public cases get as much time each as the hidden ones, and one check's at least.
+        """
+        hidden = self.try_batch(exercise, part.hidden_batch)
+        if hidden.failures:
+            return hidden
+        seconds = self.limits.check_seconds * math.ceil(len(part.public) / len(part.hidden))
+        return deciding(hidden, self.try_batch(exercise, part.public_batch, seconds=seconds))
+
+    def try_at_once(
+        self, exercise: str, batches: Sequence[Batch], public: bool = False
+    ) -> list[Results] | None:
+        """In one request. None unless all the batches together take less than one check may."""
         try:
             self._catch_up()
-            replies = self._shortcut("call_batches", [exercise, requests], public=False)
+            replies = self._shortcut(
+                "call_batches", [exercise, [b.request for b in batches]], public
+            )
         except Stopped:
             return None
-        if not isinstance(replies, list) or len(replies) != len(batches):
-            return None
-        found = list(map(Batch.read, batches, replies))
-        return list(map(_deciding, found[::2], found[1::2]))
-
-    def try_public(self, exercise: str, part: PartKey, public: bool = False) -> Results:
-        """The part's public check. Its cases get as much time each as the hidden ones, or more."""
-        batch = part.public_batch
-        seconds = self.limits.check_seconds * math.ceil(len(batch.cases) / len(part.hidden))
-        return self.try_batch(exercise, batch, public, seconds)
+        is_whole = isinstance(replies, list) and len(replies) == len(batches)
+        return list(map(Batch.read, batches, replies)) if is_whole else None
 
     def try_batch(
         self, exercise: str, batch: Batch, public: bool = False, seconds: float = 0
@@ -227,8 +227,3 @@ class Kernel(contextlib.ExitStack):
 
     def _run_plain(self, step: Step, seconds: float) -> str:
         return str(self._started().ask("run_statement", [step.source], seconds, public=True))
-
-
-def _deciding(hidden: Results, public: Results) -> Results:
-    """The hidden results, and after them the public ones if only those fail."""
-    return hidden + public if public.failures and not hidden.failures else hidden

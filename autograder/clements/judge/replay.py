@@ -8,7 +8,8 @@ needs to be tried again. An exercise of which anything is in doubt is left to be
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clements.judge.evidence import ByPart, Evidence, gather_evidence
+from clements.judge.batches import Batch, Results
+from clements.judge.evidence import ByPart, Evidence, cautions
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey
 from clements.judge.program import Program, Reading, may_change
@@ -18,22 +19,28 @@ from clements.judge.program import Program, Reading, may_change
 class FirstTry:
     """What an exercise did when only the notebook's definitions had run.
 
-    `deciding` ends early if a part hung or crashed. `quotable` is there if a replay is worthwhile.
+    If it was slow or crashed, `deciding` may end early, and there are no `public` results.
     """
 
     key: ExerciseKey
     deciding: ByPart
-    quotable: ByPart | None = None
+    public: ByPart = ()
 
     @property
     def passed(self) -> bool:
         return not any(results.failures for results in self.deciding)
 
+    @property
+    def checks_of_lost_parts(self) -> dict[Batch, Results]:
+        parts = zip(self.key.parts, self.deciding, self.public, strict=False)
+        return {part.public_batch: public for part, results, public in parts if results.failures}
+
 
 def confirmed(
-    workspace: Workspace, program: Program, failed: Sequence[FirstTry]
+    workspace: Workspace, program: Program, tries: Sequence[FirstTry]
 ) -> dict[str, Evidence]:
     """The evidence against each exercise that fails in order just as it did at first."""
+    failed = [first for first in tries if _can_be_confirmed(first, program)]
     stops = [(reading, first) for first in failed for reading in program.in_order(first.key.name)]
     doubted = set()
     with _Replay(workspace) as replay:
@@ -41,6 +48,17 @@ def confirmed(
             if first.key.name not in doubted and not replay.fails_again(first, reading):
                 doubted.add(first.key.name)
     return {name: found for name, found in replay.evidence.items() if name not in doubted}
+
+
+def _can_be_confirmed(first: FirstTry, program: Program) -> bool:
+    """Not if a stand-in, or a reading that leaves statements out, might earn it more."""
+    checks = first.checks_of_lost_parts.values()
+    if not (checks and all(results.failures for results in checks)) or program.is_tangled:
+        return False
+    answer = program.answer(first.key.name)
+    if answer is None or answer.kind != "definition":
+        return False
+    return set(answer.reads).isdisjoint(first.key.uses)
 
 
 class _Replay(Kernel):
@@ -59,14 +77,15 @@ class _Replay(Kernel):
         self.load(reading)
         # Only a function that leaves no trace is called here, so none can spoil another.
         uses = self.strings("harmless_dependencies", key.name)
-        needs_stand_ins = set(uses or ()) & set(key.uses)
-        if uses is None or needs_stand_ins or self.lost_a_name:
+        if uses is None or set(uses).intersection(key.uses) or self.lost_a_name:
             return False
         self._last_tried[key.name] = len(reading), uses
-        if not done:
-            self.evidence[key.name] = gather_evidence(self, key)
-            if self.evidence[key.name].results != first.quotable:
-                return False  # It is not the function whose hidden results would name the mistake.
-        parts = zip(key.parts, first.deciding, strict=True)
-        checks = (self.try_public(key.name, part, public=True) for part, r in parts if r.failures)
-        return all(results.failures and not results.stopped for results in checks)
+        checks = first.checks_of_lost_parts
+        if self.try_at_once(key.name, list(checks), public=True) != list(checks.values()):
+            return False
+        if key.name not in self.evidence:
+            quotable = [part.quotable_batch for part in key.parts]
+            if not (results := self.try_at_once(key.name, quotable, public=True)):
+                return False
+            self.evidence[key.name] = Evidence(tuple(results), cautions(self, key.name))
+        return True
