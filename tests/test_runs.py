@@ -102,7 +102,8 @@ def test_a_killed_worker_ends_the_run_and_loses_nothing(course):
     expected = submit_class(course, 60)
     grader = start(course, "clements", "grade", NAME, "--workers", 2)
     wait_for(lambda: copies(course))
-    psutil.Process(grader.pid).children()[0].kill()
+    parent = psutil.Process(grader.pid)
+    next(fork for fork in parent.children() if fork.cmdline() == parent.cmdline()).kill()
     assert "A worker was killed" in grader.communicate(timeout=120)[0]
     clements(course, "grade", NAME)
     assert totals(course) == expected
