@@ -14,7 +14,7 @@ from clements.gradebook.book import open_gradebook
 from clements.gradebook.standings import standings
 from clements.judge.kinds import ANSWER
 
-SAMPLE = 6
+SAMPLE = 12
 LEARNERS = Path(__file__).parents[1] / "tests" / "hints" / "learners.json"
 LEARNERS_OF = "logistic_regression"
 Scores = dict[tuple[str, str], float | None]
@@ -111,10 +111,10 @@ def kit_assignment(course: Path, name: str, start_up: float) -> dict[str, float]
 def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
     """The other ways to grade the assignment that `kit_assignment` has graded."""
     graded = course.with_name(f"{course.name}-graded")
-    ours, figures, sample = scores(graded, name), {}, 2 * SAMPLE
-    shared = twin.stock_course(course, name, "two", sample)
+    ours, figures = scores(graded, name), {}
+    shared = twin.stock_course(course, name, "two", SAMPLE)
     figures["two"] = stock(shared, name, ours, start_up, processes=2).total
-    figures["otter"] = otter(twin.otter_folder(course, name, sample), ours)
+    figures["otter"] = otter(twin.otter_folder(course, name, SAMPLE), ours)
 
     for label, command in (
         ("autograde", ("nbgrader", "autograde", name)),
@@ -161,7 +161,7 @@ def ordinary_assignment(folder: Path, start_up: float) -> dict[str, float]:
     course, name = folder / "ordinary", ordinary.NAME
     seconds(folder, "clements", "init", course, "--only", "metrics")
     ordinary.write_course(course, ordinary.source_cells(), CLASS)
-    peer = ungraded_copy(course, "stock", 2 * SAMPLE)
+    peer = ungraded_copy(course, "stock", SAMPLE)
     (peer / "nbgrader_config.py").write_text(twin.STOCK_CONFIG.replace("stock", course.name))
     taken = seconds(course, "clements", "grade", name)
     theirs = stock(peer, name, scores(course, name), start_up)

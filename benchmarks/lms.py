@@ -2,7 +2,7 @@
 
 Run it with `python -m benchmarks.lms [STUDENTS]`. Twenty notebooks are graded. The other students
 hand in copies of those and are given their results, which is quicker than grading them too.
-Each notebook has its figures and is about 900 KB, so 2,000 need 7 GB of scratch space.
+Each notebook has its figures and is about 1 MB, so 2,000 need 7 GB of scratch space.
 """
 
 import json
@@ -80,6 +80,11 @@ def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:
         back.unlink()
 
     download(path := folder / "download.zip", notebooks, students)
+    unpacked = folder / "unpacked"
+    found["python -m zipfile, to unpack the same zip"] = measure(
+        root, [("python", "-m", "zipfile", "-e", path, unpacked)], memory=True
+    )
+    shutil.rmtree(unpacked)
     timed("collect", "collect", NAME, path)
     timed("collect again", "collect", NAME, path)
     grade_by_copying(root, ids)
@@ -93,4 +98,4 @@ def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for label, cost in figures(Path(scratch), *map(int, sys.argv[1:])).items():
-            print(f"{label:<24}{cost.seconds:6.1f} s{cost.megabytes:6.0f} MB")
+            print(f"{label:<44}{cost.seconds:6.1f} s{cost.megabytes:6.0f} MB")
