@@ -323,6 +323,26 @@ def test_a_setup_cell_can_read_the_assignments_data(course):
         assert score(grader, answered(course, RIGHT | {"centered": answer})) == FULL
 
 
+def test_the_figures_of_an_earlier_release_are_not_taken_for_the_students_code(course):
+    lesson = course / "assignments" / NAME / "lesson.md"
+    figure = '```python tags=["explore"]\n'
+    lesson.write_text(
+        lesson.read_text().replace(figure, f"{figure}import not_installed; not_installed.draw()\n")
+    )
+    clements(course, "build", NAME)
+    held = answered(course, RIGHT | {"margins": WRONG})
+    lesson.write_text(
+        lesson.read_text().replace("import not_installed; not_installed.draw()\n", "")
+    )
+    clements(course, "build", NAME)
+    with contextlib.closing(grader_of(course)) as grader:
+        assert grade_now(grader, held).notices == []
+        # One that the student has edited is their own.
+        edited = next(cell for cell in held["cells"] if "not_installed" in cell["source"])
+        edited["source"] += "\n# Mine."
+        assert "Grading refused a package" in grade_now(grader, held).notices[0]
+
+
 def test_a_reference_that_fails_when_confined_is_nobodys_zero(course, tmp_path):
     (outside := tmp_path / "axis.txt").write_text("0")
     edit(

@@ -16,6 +16,7 @@ from clements.authoring.kinds import Declaration
 from clements.authoring.wording import points_text, wording
 from clements.errors import ClementsError
 from clements.judge.key import grade_id
+from clements.submission.notebook import content_id
 from clements_student.values import Json
 
 HOW_IT_WORKS = """\
@@ -190,7 +191,7 @@ def _name_cells(cells: list[Json], path: Path) -> None:
             raise ClementsError(f"{path}: `{cell['id']}` is used twice. Rename one.")
         seed = cell["source"]
         while not cell["id"] or cell["id"] in taken:
-            cell["id"] = seed = hashlib.sha256(seed.encode()).hexdigest()[:8]
+            cell["id"] = seed = content_id(seed)
         cell["id"] = cell["id"][:64]
         taken.add(cell["id"])
 

@@ -36,7 +36,7 @@ class KitTester:
 
     def __call__(self, notebooks: dict[str, Repaired], submission: Submission) -> dict[str, Tested]:
         ((name, repaired),) = notebooks.items()
-        verdicts = self.judge(repaired.code, submission.beside)
+        verdicts = self.judge(repaired.code, submission.beside, repaired.superseded)
         verdicts = with_places(self.judge, repaired.code, verdicts)
         parts = [(grade_id(v.exercise, part.name), v, part) for v in verdicts for part in v.parts]
         reports = {test: _report(verdict, part.name) for test, verdict, part in parts}

@@ -1,6 +1,6 @@
 """Judge a notebook: its functions and classes first, since the other kinds may depend on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from clements.judge.answers import judge_answer
@@ -29,11 +29,17 @@ class Judge:
         }
 
     def __call__(
-        self, cells: Sequence[str], own_files: Mapping[str, bytes] | None = None
+        self,
+        cells: Sequence[str],
+        own_files: Mapping[str, bytes] | None = None,
+        superseded: Collection[str] = (),
     ) -> list[Verdict]:
-        """`cells` are a notebook's code cells. `own_files` were handed in beside it."""
+        """`cells` are a notebook's code cells. `own_files` were handed in beside it.
+
+        The `superseded` ones among the cells were supplied by an earlier release.
+        """
         workspace = Workspace(self.sandbox, {**(own_files or {}), **self.given.files})
-        program = self.parse(cells)
+        program = self.parse(cells, superseded)
         found = judge_functions(workspace, program, self.key)
 
         wrong = [name for name, one in found.items() if one.attempted and not one.passed]
@@ -46,11 +52,14 @@ class Judge:
             found[challenge.name] = contest.verdict(self.key.reference)
         return [found[name] for name in dict.fromkeys([*self.key.order, *found]) if name in found]
 
-    def parse(self, cells: Sequence[str]) -> Program:
+    def parse(self, cells: Sequence[str], superseded: Collection[str] = ()) -> Program:
         cells = [cell for cell in cells if cell.strip()]
         new = [cell for cell in dict.fromkeys(cells) if cell.strip() not in self.released]
         parsed = zip(new, statements_of(self.sandbox, new), strict=True)
-        own = {text: Step(text, found, Origin.OWN) for text, found in parsed}
+        own = {
+            text: Step(text, found, Origin.SUPPLIED if text in superseded else Origin.OWN)
+            for text, found in parsed
+        }
         setup = [self.released[cell.strip()] for cell in self.given.setup]
         return Program(setup, [own.get(cell) or self.released[cell.strip()] for cell in cells])
 

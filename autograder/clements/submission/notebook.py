@@ -1,5 +1,6 @@
 """Read a student's notebook, relying on as little of the format as possible."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -36,6 +37,22 @@ class Cell:
             return compute_checksum(nbformat.from_dict(cell)) == self.flags["checksum"]
         except Exception:  # The metadata can be any JSON.
             return False
+
+    @property
+    def is_supplied(self) -> bool:
+        """Whether it is a figure or a check, just as some release of the lesson had it.
+
+        Forging this gains nothing: the judge only runs such a cell less often.
+        """
+        if self.flags is None:
+            return content_id(self.source) in self.ids
+        is_check = _field(self.flags, "grade") and not _field(self.flags, "solution")
+        return bool(is_check) and self.is_as_released
+
+
+def content_id(source: str) -> str:
+    """The id that a lesson gives to a cell with no name."""
+    return hashlib.sha256(source.encode()).hexdigest()[:8]
 
 
 def text(value: Any) -> str:

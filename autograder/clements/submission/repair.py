@@ -47,6 +47,7 @@ class Repaired:
 
     `code` is in the student's own order, and `submitted_order` lists the slots that they handed in
     in that order. `stray_prose` tells that there is text which may be an answer in the wrong place.
+    `superseded` is code that an earlier release supplied, and that the lesson has since changed.
     """
 
     slots: list[Slot]
@@ -54,6 +55,7 @@ class Repaired:
     repairs: list[str]
     stray_prose: bool
     submitted_order: list[int]
+    superseded: set[str]
 
 
 def _locked(original: Json) -> bool:
@@ -180,7 +182,14 @@ def repair(cells: list[Cell], master: Json) -> Repaired:
         if not (slot.original and nbgrader_metadata(slot.original).get("solution"))
     )
     code = [cell.source for cell in cells if cell.kind == "code" or cell in as_code]
-    return Repaired(slots, code, repairs, stray, _submitted_order(cells, originals, places, slots))
+    order = _submitted_order(cells, originals, places, slots)
+    return Repaired(slots, code, repairs, stray, order, _superseded(cells, originals))
+
+
+def _superseded(cells: list[Cell], originals: list[Json]) -> set[str]:
+    current = {original["source"] for original in originals}
+    changed = (cell for cell in cells if cell.kind == "code" and cell.source not in current)
+    return {cell.source for cell in changed if cell.is_supplied}
 
 
 def _submitted_order(
