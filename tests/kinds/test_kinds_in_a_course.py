@@ -14,6 +14,7 @@ from clements.course import Course
 from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
 from clements.limits import Limits
+from clements.marking.overview import state_of
 from clements.pages.report import report_html
 from clements.sandbox.host import Policy, Sandbox
 from clements.trials.verify import problems
@@ -254,6 +255,10 @@ def test_a_held_value_has_no_score_until_a_ta_gives_one(course):
         with open_gradebook(opened := Course.open(course)) as book:
             return report_html(opened, book, NAME, "")
 
+    def held():
+        with open_gradebook(opened := Course.open(course)) as book:
+            return [(one.person.id, one.test) for one in state_of(opened, book, NAME).held]
+
     answers = {item.name: model_answer(item) for item in load(course).declared}
     answers |= {"distances": "def distances(queries, X):\n    return queries @ X.T"}
     answers |= {"misread": "int = lambda count: 100\nmisread = 100"}
@@ -262,7 +267,9 @@ def test_a_held_value_has_no_score_until_a_ta_gives_one(course):
     assert "held for a TA, so not final: simulated (misread-answer)" in said
     assert "Written answers" not in said and results(course, NAME)["simulated"].final_score is None
     assert "a TA decides" in feedback(course, "simulated", NAME) and "is held for a TA" in report()
+    assert held() == [("simulated", "misread-answer")]
 
     mark(course, "simulated", 2, cell="misread-answer", name=NAME)
+    assert held() == []
     standing = results(course, NAME)["simulated"]
     assert standing.final_score == standing.points - 1 and "is held for a TA" not in report()

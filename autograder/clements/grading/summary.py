@@ -48,7 +48,7 @@ def summary(course: Course, name: str, run: Run) -> Iterator[str]:
     if held := [f"{one.student} ({', '.join(run.held(one))})" for one in current if run.held(one)]:
         yield (
             f"held for a TA, so not final: {some(held)}. `clements report {name}` says why. "
-            "Give those tests their marks in formgrader."
+            "`clements mark` links to each, in formgrader."
         )
     fresh = len(set(run.graded) - set(run.attention))
     same = len(run.students) - len(run.graded)

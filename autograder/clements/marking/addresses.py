@@ -5,6 +5,7 @@ from urllib.parse import quote
 HOME = "marking/"
 REPORT = "marking/{}/report"
 QUESTION = "marking/{}/{}/{}/"
+IN_FORMGRADER = "formgrader/submissions/{}/"  # The whole of one submitted notebook.
 READS = ("", "list", "name", "nearby")  # Below a question's address.
 WRITES = ("open", "save", "hold", "rubric")
 

@@ -45,8 +45,14 @@ class CourseHandler(MarkingHandler):
             state = state_of(self.office.course(), book, name)
         except ClementsError as error:
             return self.html("assignment.html", name=name, problem=str(error))
-        report = self.address(addresses.REPORT, name)
-        return self.html("assignment.html", name=name, problem="", state=state, report=report)
+        return self.html(
+            "assignment.html",
+            name=name,
+            problem="",
+            state=state,
+            report=self.address(addresses.REPORT, name),
+            in_formgrader=functools.partial(self.address, addresses.IN_FORMGRADER),
+        )
 
 
 class ReportHandler(MarkingHandler):

@@ -25,6 +25,15 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class Held:
+    """A test that the grader has left to a TA. `notebook_id` is formgrader's for that work."""
+
+    person: Person
+    test: str
+    notebook_id: str
+
+
+@dataclass(frozen=True)
 class State:
     """Who has handed in an assignment, who needs attention by cause, and what is left to mark."""
 
@@ -33,6 +42,7 @@ class State:
     final: int
     attention: dict[str, list[Person]]
     questions: list[Tally]
+    held: list[Held]
 
 
 def state_of(course: Course, book: Gradebook, name: str) -> State:
@@ -52,8 +62,15 @@ def state_of(course: Course, book: Gradebook, name: str) -> State:
         marks = [one.marks[place] for one in marked if place in one.marks]
         left = sum(mark.score is None for mark in marks)
         questions.append(Tally(cell, read_question(course, cell).opening, left, len(marks)))
+    written = {(tally.cell.notebook, tally.cell.name) for tally in questions}
+    held = [
+        Held(roster.get(one.student) or Person(one.student), test, one.notebook_ids[notebook])
+        for one in marked
+        for notebook, test in one.awaiting
+        if (notebook, test) not in written
+    ]
     final = sum(standing.status is Status.GRADED for standing in everyone)
-    return State(handed_in, missing, final, dict(attention), questions)
+    return State(handed_in, missing, final, dict(attention), questions, held)
 
 
 def _cause(standing: Standing, name: str) -> str:

@@ -16,6 +16,7 @@ from clements.gradebook.manual_cells import ManualCell, cells_in_order, manual_c
 from clements.gradebook.manual_marks import answer_rows, earlier_comments, unmarked_ids
 from clements.gradebook.roster import enrolled
 from clements.gradebook.rules import Rules
+from clements.marking import addresses
 from clements.marking.answers import nearby
 from clements.marking.desk import Desk, Opened, Overtaken, PileOutdated, Progress
 from clements.marking.forms import BadScore, ItemRow, MarkForm, Refused
@@ -91,7 +92,7 @@ class QuestionHandler(MarkingHandler):
             before=before,
             after=after,
             pictures=Pictures(question.pictures),
-            formgrader=self.address("formgrader/submissions/{}/", row.notebook_id),
+            formgrader=self.address(addresses.IN_FORMGRADER, row.notebook_id),
         )
         return page, 200
 
