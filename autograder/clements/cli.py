@@ -35,7 +35,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
         sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-        # By default, a sixth of a command's time goes to looking for garbage among its imports.
+        # By default, much of a command's time goes to looking for garbage among its imports.
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         atexit.register(gc.freeze)
         try:

@@ -21,7 +21,7 @@ from clements.judge.key import ExerciseKey, Verdict
 from clements.judge.notebook import Judge
 from clements.judge.program import Origin, Step
 from clements.sandbox.channel import Stopped
-from clements_student.cases import NOT_IMPLEMENTED, failures
+from clements_student.cases import NOT_IMPLEMENTED
 from clements_student.checks_file import cases_to_json
 from clements_student.repairing.places import places
 from clements_student.repairing.program import Listing, read, source_of
@@ -90,7 +90,7 @@ def _passes(workspace: Workspace, key: ExerciseKey, code: Excerpt, repaired: Lis
     with _kernel(workspace, [*code.given, *code.own, source_of(repaired.program)]) as kernel:
         return not any(
             kernel.try_part(key.name, part).failures
-            or failures(kernel.try_cases(key.name, part.examples + part.showable))
+            or kernel.try_batch(key.name, part.quotable_batch).failures
             for part in key.parts
         )
     return False

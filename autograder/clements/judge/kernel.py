@@ -111,45 +111,50 @@ class Kernel(contextlib.ExitStack):
     ) -> list[Results] | None:
         """In one request. None unless all the batches together take less than one check may."""
         try:
-            self._catch_up()
-            replies = self._shortcut(
-                "call_batches", [exercise, [b.request for b in batches]], public
-            )
+            return self._call(exercise, batches, self.limits.check_seconds, public, shortcut=True)
         except Stopped:
             return None
-        is_whole = isinstance(replies, list) and len(replies) == len(batches)
-        return list(map(Batch.read, batches, replies)) if is_whole else None
 
     def try_batch(
         self, exercise: str, batch: Batch, public: bool = False, seconds: float = 0
     ) -> Results:
+        """It has the time of one check, unless `seconds` are given."""
         if not batch.cases:
             return NOT_TRIED
         try:
-            reply = self.ask("call_batch", exercise, batch.request, public=public, seconds=seconds)
+            return self._call(exercise, [batch], seconds or self.limits.check_seconds, public)[0]
         except Stopped as stop:
             return batch.stopped(str(stop))
-        return batch.read(reply)
 
     def try_cases(self, exercise: str, cases: list[Case], public: bool = False) -> list[Trial]:
         """Run cases of one part, all within one time limit."""
         return self.try_batch(exercise, Batch(cases), public).trials
+
+    def _call(
+        self,
+        exercise: str,
+        batches: Sequence[Batch],
+        seconds: float,
+        public: bool,
+        shortcut: bool = False,
+    ) -> list[Results]:
+        self._catch_up()
+        requests = [batch.request for batch in batches]
+        replies = self._ask("call_batches", [exercise, requests], seconds, public, shortcut)
+        if not isinstance(replies, list) or len(replies) != len(batches):
+            replies = [None] * len(batches)
+        return list(map(Batch.read, batches, replies))
 
     def _started(self) -> Child:
         space = self.workspace
         self._child = self._child or self.enter_context(space.sandbox.child(space.files))
         return self._child
 
-    def _ask(self, verb: str, args: Json, seconds: float, public: bool = False) -> Json:
+    def _ask(
+        self, verb: str, args: Json, seconds: float, public: bool = False, shortcut: bool = False
+    ) -> Json:
         try:
-            return self._started().ask(verb, args, seconds, public)
-        except Stopped:
-            self.restart()
-            raise
-
-    def _shortcut(self, verb: str, args: Json, public: bool) -> Json:
-        try:
-            return self._started().ask(verb, args, self.limits.check_seconds, public, shortcut=True)
+            return self._started().ask(verb, args, seconds, public, shortcut)
         except Stopped:
             self.restart()
             raise
@@ -172,12 +177,12 @@ class Kernel(contextlib.ExitStack):
 
     def _after_definitions(self, steps: Reading) -> Reading:
         """Run the definitions at the start in one request, to save time. Return the other steps."""
-        space = self.workspace
+        space, seconds = self.workspace, self.limits.check_seconds
         sources = [step.source for step in itertools.takewhile(lambda s: s.only_defines, steps)]
         if not sources or space.one_at_a_time:
             return steps
         try:
-            done = self._shortcut("run_until_error", [sources], public=True)
+            done = self._ask("run_until_error", [sources], seconds, public=True, shortcut=True)
         except Stopped:
             space.one_at_a_time = True
             raise

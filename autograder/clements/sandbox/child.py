@@ -148,12 +148,9 @@ class Requests:
     def harmless_dependencies(self, exercise: str) -> list[str] | None:
         return harmless_dependencies(exercise, self.names)
 
-    def call_batch(self, exercise: str, request: str) -> str:
-        """As text, by which the judge knows a reply that it has read before."""
-        return _dumps(self.call(exercise, *_loads(request)))
-
     def call_batches(self, exercise: str, requests: list[str]) -> list[str]:
-        return [self.call_batch(exercise, request) for request in requests]
+        """Each reply is text, by which the judge knows one that it has read before."""
+        return [_dumps(self.call(exercise, *_loads(request))) for request in requests]
 
     def call(self, exercise: str, calls: list[Json], driver: Json) -> Json:
         if not callable(function := self.names.get(exercise)):

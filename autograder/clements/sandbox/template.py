@@ -20,7 +20,7 @@ MAX_CORES = 4  # So that a pool of one process per core stays within the limit o
 
 
 def main(requests: socket.socket) -> None:
-    gc.disable()  # Imports leave little garbage, and looking for it takes a sixth of their time.
+    gc.disable()  # Imports leave little garbage, and looking for it slows them.
     _warm()
     gc.freeze()
     gc.enable()
