@@ -81,7 +81,7 @@ def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:
 
     download(path := folder / "download.zip", notebooks, students)
     unpacked = folder / "unpacked"
-    found["python -m zipfile, to unpack the same zip"] = measure(
+    found["unpacking it with `zipfile`, for comparison"] = measure(
         root, [("python", "-m", "zipfile", "-e", path, unpacked)], memory=True
     )
     shutil.rmtree(unpacked)
