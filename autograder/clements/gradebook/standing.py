@@ -1,5 +1,6 @@
 """Where one student stands on one assignment. It is plain data, which `standings` fills in."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -128,6 +129,10 @@ class Standing:
     @property
     def is_refused(self) -> bool:
         return bool(self.penalty and self.penalty.is_refused)
+
+    def held(self, tests: Container[CellAddress]) -> list[CellAddress]:
+        """Those of the assignment's `tests` that the grader left to a TA, until they are marked."""
+        return [cell for cell in self.awaiting if cell in tests] if self.is_for_marking else []
 
     @property
     def is_for_marking(self) -> bool:

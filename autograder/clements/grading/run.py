@@ -64,9 +64,7 @@ class Run:
     tests: Collection[CellAddress]
 
     def held(self, standing: Standing) -> list[str]:
-        """The tests that the grader has left to a TA, and that have no mark yet."""
-        awaiting = standing.awaiting if standing.is_for_marking else []
-        return [cell for title, cell in awaiting if (title, cell) in self.tests]
+        return [cell for _, cell in standing.held(self.tests)]
 
     @property
     def attention(self) -> dict[str, str]:

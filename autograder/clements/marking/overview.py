@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from nbgrader.api import Gradebook
 
 from clements.course import Course
+from clements.gradebook.book import find_assignment
 from clements.gradebook.class_list import Person
 from clements.gradebook.manual_cells import ManualCell, cells_in_order
 from clements.gradebook.roster import enrolled
 from clements.gradebook.standing import UNTIMED_REMEDY, Standing, Status
 from clements.gradebook.standings import standings
+from clements.gradebook.stored import Points
 from clements.marking.questions import read_question
 
 
@@ -62,12 +64,11 @@ def state_of(course: Course, book: Gradebook, name: str) -> State:
         marks = [one.marks[place] for one in marked if place in one.marks]
         left = sum(mark.score is None for mark in marks)
         questions.append(Tally(cell, read_question(course, cell).opening, left, len(marks)))
-    written = {(tally.cell.notebook, tally.cell.name) for tally in questions}
+    tests = Points.of(find_assignment(book, name)).tests
     held = [
         Held(roster.get(one.student) or Person(one.student), test, one.notebook_ids[notebook])
-        for one in marked
-        for notebook, test in one.awaiting
-        if (notebook, test) not in written
+        for one in everyone
+        for notebook, test in one.held(tests)
     ]
     final = sum(standing.status is Status.GRADED for standing in everyone)
     return State(handed_in, missing, final, dict(attention), questions, held)

@@ -1,7 +1,7 @@
 """The class report on one assignment: what to reteach, and what is left to do."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from clements.gradebook.deadlines import written
 from clements.gradebook.late import stray_settings
 from clements.gradebook.manual_cells import ManualCell, cells_in_order
 from clements.gradebook.roster import enrolled
-from clements.gradebook.standing import UNTIMED_REMEDY, Standing, Status
+from clements.gradebook.standing import UNTIMED_REMEDY, CellAddress, Standing, Status
 from clements.gradebook.standings import standings
 from clements.gradebook.stored import Points
 from clements.judge.key import grade_id
@@ -62,7 +62,7 @@ def report_html(course: Course, book: Gradebook, name: str, marking: str) -> str
         unnamed=unnamed,
         examples=EXAMPLES,
         troubled=having[Status.ATTENTION],
-        held=[(one.student, *reason) for one in graded for reason in _held(one)],
+        held=[(one.student, *reason) for one in graded for reason in _held(one, tests)],
         strays=strays,
         outdated=sorted({one.outdated for one in found if one.outdated}),
         ungraded=[standing.student for standing in having[Status.UNGRADED]],
@@ -80,9 +80,9 @@ def report_html(course: Course, book: Gradebook, name: str, marking: str) -> str
     )
 
 
-def _held(standing: Standing) -> list[tuple[str, str]]:
+def _held(standing: Standing, tests: Container[CellAddress]) -> list[tuple[str, str]]:
     """Each exercise that the grader has left to a TA, and why, until it is marked."""
-    unmarked = {cell for _, cell in standing.awaiting if standing.is_for_marking}
+    unmarked = {cell for _, cell in standing.held(tests)}
     reasons = {
         verdict.exercise: part.held
         for verdict in standing.verdicts
