@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from clements.judge.evidence import ByPart, Evidence, cautions, try_quotable
+from clements.judge.evidence import ByPart, Evidence, all_pass, cautions, try_quotable
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey
 from clements.judge.program import Origin, Program, Reading, answer_in, may_change
@@ -16,7 +16,7 @@ NO_FUNCTION = ("NotImplementedError", "NameError")
 class Attempt:
     """An exercise's results under one reading. None of them may be shown to the student.
 
-    `hidden` has the trials that decide each part, from `Kernel.try_part`. `stand_ins` are the
+    `hidden` has the results that decide each part, from `Kernel.try_part`. `stand_ins` are the
     earlier exercises for which a right version was called. With those, `showable` has the results
     on the inputs that may be shown.
     """
@@ -29,7 +29,7 @@ class Attempt:
 
     @property
     def passed(self) -> bool:
-        return not any(results.failures for results in self.hidden)
+        return all_pass(self.hidden)
 
     @property
     def found_function(self) -> bool:
@@ -124,7 +124,7 @@ class Attempts(Kernel):
     def _with_stand_ins(self, reading: Reading, exercises: tuple[str, ...]) -> Attempt:
         self.use_stand_ins(stand_in_source(self.earlier.reference, exercises), exercises)
         hidden = self._hidden()
-        explains = any(results.failures for results in hidden) and (
+        explains = not all_pass(hidden) and (
             points_of(self.key, hidden) > self._tried[-1].points
             or set(exercises) & set(self.earlier.wrong)
         )

@@ -10,6 +10,10 @@ from clements.judge.key import ExerciseKey
 ByPart = tuple[Results, ...]
 
 
+def all_pass(by_part: ByPart) -> bool:
+    return not any(results.failures for results in by_part)
+
+
 @dataclass(frozen=True)
 class Evidence:
     """What the student's own code did and said before it had seen any secret. It may be shown."""

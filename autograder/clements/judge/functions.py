@@ -10,6 +10,7 @@ from dataclasses import replace
 from clements.judge import verdicts
 from clements.judge.attempts import Attempt, Attempts, Earlier, points_of
 from clements.judge.batches import deciding
+from clements.judge.evidence import all_pass
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.judge.program import Program, answer_in
@@ -36,7 +37,7 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
     for first in tries:
         key = first.key
         answer, points = program.answer(key.name), points_of(key, first.deciding)
-        if first.passed:
+        if all_pass(first.deciding):
             verdict = verdicts.uniform(key, None)
         elif key.name in blank:
             verdict = verdicts.blank(key)

@@ -27,10 +27,6 @@ class FirstTry:
     public: ByPart = ()
 
     @property
-    def passed(self) -> bool:
-        return not any(results.failures for results in self.deciding)
-
-    @property
     def checks_of_lost_parts(self) -> dict[Batch, Results]:
         parts = zip(self.key.parts, self.deciding, self.public, strict=False)
         return {part.public_batch: public for part, results, public in parts if results.failures}
