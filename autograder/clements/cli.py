@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,6 +39,8 @@ class Commands(click.Group):
         # By default, much of a command's time goes to looking for garbage among its imports.
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        # Our work is spread over processes. NumPy's own threads would only spin beside them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except (ClementsError, NeedsAttention) as error:

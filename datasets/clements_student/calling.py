@@ -31,7 +31,7 @@ def invoke(function: Callable[..., Any], call: Json, driver: Json = None) -> Jso
     except (Exception, SystemExit) as error:
         return {"error": _message(error), "line": failing_line(error, function)} | _drew()
     try:
-        value = encode(result)
+        value = encode(result, compact=True)
     except NotData as error:
         value = {"opaque": str(error)}
     return {"value": value, "modified": any(map(changed, args, call))} | _drew()

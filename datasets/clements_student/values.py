@@ -6,6 +6,7 @@ making ever takes part in a comparison.
 
 import binascii
 import functools
+import itertools
 import math
 import numbers
 import sys
@@ -63,10 +64,13 @@ def _describe(value: Any) -> Json:
     return {"opaque": f"{type(value).__name__} object"}
 
 
-def encode(value: Any, other: Callable[[Any], Json] = _describe) -> Json:
-    """Return `value` as JSON data. `other` encodes what is not plain data."""
+def encode(value: Any, other: Callable[[Any], Json] = _describe, compact: bool = False) -> Json:
+    """Return `value` as JSON data. `other` encodes what is not plain data.
+
+    With `compact`, lists of NumPy's numbers go as one array. That form is never stored.
+    """
     try:
-        return _Encoder(other).walk(value)
+        return _Encoder(other, compact).walk(value)
     except (NotData, RecursionError, OverflowError):
         raise NotData(f"{type(value).__name__} far too large to be the answer") from None
 
@@ -74,8 +78,8 @@ def encode(value: Any, other: Callable[[Any], Json] = _describe) -> Json:
 class _Encoder:
     """Encodes one value, until it has used up its room. The commonest types are tested first."""
 
-    def __init__(self, other: Callable[[Any], Json]) -> None:
-        self.other, self.room = other, MAX_BYTES
+    def __init__(self, other: Callable[[Any], Json], compact: bool) -> None:
+        self.other, self.compact, self.room = other, compact, MAX_BYTES
 
     def spend(self, size: int) -> None:
         self.room -= size
@@ -91,6 +95,20 @@ class _Encoder:
         text = binascii.b2a_base64(item.tobytes(), newline=False).decode()
         return {tag: [item.dtype.str, list(item.shape), text]}
 
+    def scalars(self, item: list[Any]) -> Json:
+        """A list, or a list of equally long lists, of np.float64 or of np.int64. Or else None."""
+        numbers, nested = item, bool(item) and type(item[0]) is list
+        if nested:
+            if set(map(type, item)) != {list} or set(map(len, item)) != {len(item[0])}:
+                return None
+            if len(item) * len(item[0]) * BYTES_PER_ITEM > self.room:
+                return None
+            numbers = list(itertools.chain.from_iterable(item))
+        if set(map(type, numbers)) not in ({np.float64}, {np.int64}):
+            return None
+        self.spend(BYTES_PER_ITEM * (len(numbers) + len(item) * nested))
+        return self.array(np.array(item), "scalars")
+
     def walk(self, item: Any) -> Json:
         self.spend(BYTES_PER_ITEM)
         if item is None or type(item) in (float, bool):
@@ -103,6 +121,8 @@ class _Encoder:
             return int(item)
         walk = self.walk
         match item:
+            case list() if self.compact and (together := self.scalars(item)):
+                return together
             case list() | range():
                 return list(map(walk, item))
             case tuple():
@@ -147,6 +167,10 @@ def _decoded(item: Json, fixtures: Container[Fixture] | None) -> Any:
     match item:
         case {"tuple": list(parts)}:
             return tuple(_decoded(parts, fixtures))
+        case {"scalars": list(parts)}:
+            block = _array(*parts)
+            if block.size and block.itemsize == 8:  # Or a short text could fill the memory.
+                return list(map(list, block) if block.ndim == 2 else block.ravel())
         case {"dict": list(pairs)}:
             return dict(_decoded(pairs, fixtures))
         case {"set": list(parts)}:

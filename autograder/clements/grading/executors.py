@@ -10,7 +10,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
@@ -18,11 +18,15 @@ from typing import Any
 import click
 
 from clements.errors import ClementsError
+from clements.gradebook.result import Result
 from clements.grading import worker
+from clements.submission.files import Submission
 
 WORKER_SECONDS = 30  # To wait for a Dask worker.
 REPLY_SECONDS = 60  # To wait for the scheduler's answer.
 SCHEDULER_LOST = "The Dask scheduler is gone. Start it, and grade again to finish."
+
+Grade = Callable[[Submission], Result]
 
 
 def available_cores() -> int:
@@ -36,7 +40,7 @@ class Pool:
     `require_workers` is called during a long wait, and raises if nothing could ever finish.
     """
 
-    executor: Executor
+    submit: Callable[[Submission], Future[Result]]
     window: int
     require_workers: Callable[[], object] = lambda: None
 
@@ -47,50 +51,53 @@ class Pool:
 
 
 @contextlib.contextmanager
-def pool(workers: int, scheduler: str | None) -> Iterator[Pool]:
+def pool(grade: Grade, workers: int, scheduler: str | None) -> Iterator[Pool]:
     if scheduler:
         with _dask_client(scheduler) as client:
             require_workers = functools.partial(_dask_threads, client, scheduler)
-            yield Pool(client.get_executor(pure=False), 2 * require_workers(), require_workers)
+            submit = functools.partial(client.get_executor(pure=False).submit, grade)
+            yield Pool(submit, 2 * require_workers(), require_workers)
+    elif workers == 1:
+        try:
+            yield Pool(functools.partial(_at_once, grade), 1)
+        finally:
+            worker.retire()
     else:
-        with _Here() if workers == 1 else _Forked(workers) as local:
-            yield Pool(local, 1 if workers == 1 else 3 * workers)
+        with contextlib.closing(_Forked(grade, workers)) as forked:
+            yield Pool(forked.submit, 3 * workers)
 
 
-class _Here(Executor):
-    """An executor that does each task at once, in this process."""
-
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        future.set_result(function(*args, **kwargs))
-        return future
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        worker.retire()
+def _at_once(grade: Grade, submission: Submission) -> Future[Result]:
+    future: Future[Result] = Future()
+    future.set_result(grade(submission))
+    return future
 
 
-class _Forked(ThreadPoolExecutor):
-    """Forked workers, with a pipe each. ProcessPoolExecutor shares one, and hangs if one dies."""
+class _Forked:
+    """Forked workers, with a pipe each. ProcessPoolExecutor shares one, and hangs if one dies.
 
-    def __init__(self, count: int) -> None:
-        super().__init__(count)
+    They inherit `grade`, which holds the whole job, so only submissions and results are sent.
+    """
+
+    def __init__(self, grade: Grade, count: int) -> None:
+        self.threads = ThreadPoolExecutor(count)
         self.idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
         self.processes = []
         for _ in range(count):
             ours, theirs = multiprocessing.Pipe()
             fork = multiprocessing.get_context("fork")
-            self.processes.append(fork.Process(target=_serve, args=[theirs], daemon=True))
+            self.processes.append(fork.Process(target=_serve, args=[grade, theirs], daemon=True))
             with theirs:
                 self.processes[-1].start()
             self.idle.put(ours)
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return super().submit(self._call, function, args)
+    def submit(self, submission: Submission) -> Future[Result]:
+        return self.threads.submit(self._call, submission)
 
-    def _call(self, *task: object) -> Any:
+    def _call(self, submission: Submission) -> Result:
         pipe = self.idle.get()
         try:
-            pipe.send(task)
+            pipe.send(submission)
             result = pipe.recv()
         except (EOFError, OSError):
             result = ClementsError("A worker was killed. Grade again to finish the rest.")
@@ -100,10 +107,10 @@ class _Forked(ThreadPoolExecutor):
             raise result
         return result
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def close(self) -> None:
         for process in self.processes:
             process.kill()  # Its sandbox notices, and cleans up.
-        super().shutdown(cancel_futures=True)
+        self.threads.shutdown(cancel_futures=True)
 
 
 def become_worker() -> None:
@@ -120,12 +127,11 @@ def become_worker() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(grade: Grade, pipe: Connection) -> None:
     become_worker()
     while True:
-        function, args = pipe.recv()
         try:
-            pipe.send(function(*args))
+            pipe.send(grade(pipe.recv()))
         except ClementsError as error:
             pipe.send(error)
 

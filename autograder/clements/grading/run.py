@@ -1,5 +1,6 @@
 """One run over an assignment: grade what is not current, store it, and update the feedback."""
 
+import functools
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
@@ -170,6 +171,7 @@ def _results(
         yield from ((_Received(Work(who), {}), Result(attention=str(cause))) for who in students)
         return
     count = 1 if options.in_server else options.workers or executors.available_cores()
+    grade = functools.partial(worker.grade, engine_digest(), parcel)
     running: dict[Future[Result], _Received] = {}
 
     def finished() -> Iterable[tuple[_Received, Result]]:
@@ -178,16 +180,15 @@ def _results(
             yield running.pop(future), _outcome(future)
 
     with (
-        executors.pool(min(count, len(students)), options.scheduler) as pool,
+        executors.pool(grade, min(count, len(students)), options.scheduler) as pool,
         tqdm(desc=f"Grading {name}", total=len(students), leave=False, disable=None) as bar,
     ):
         for student in students:
             try:
                 listing = listing_digest(course, name, student)  # First, so it cannot be newer.
                 submission = read_submission(course, name, student)
-                task = pool.executor.submit(worker.grade, engine_digest(), parcel, submission)
                 work = Work(student, submission.timestamp, submission.digest, listing)
-                running[task] = _Received(work, submission.receipts)
+                running[pool.submit(submission)] = _Received(work, submission.receipts)
             except NeedsAttention as cause:
                 bar.update()
                 yield _Received(Work(student), {}), Result(attention=str(cause))

@@ -15,7 +15,7 @@ from cachetools import LRUCache, cached
 
 from clements.limits import MB
 from clements_student.cases import Case, Outcome, Trial, failures
-from clements_student.values import Json, encode
+from clements_student.values import encode
 
 REMEMBERED_TEXT = 10 * MB
 OVERHEAD = 1000  # What remembering even an empty reply costs, in the same unit.
@@ -56,14 +56,13 @@ class Batch:
     cases: Sequence[Case]
 
     @cached_property
-    def request(self) -> str:
+    def request(self) -> bytes:
         driver = self.cases[0].rule.driver if self.cases else None
-        return json.dumps([[case.call for case in self.cases], encode(driver)])
+        return json.dumps([[case.call for case in self.cases], encode(driver)]).encode()
 
-    def read(self, reply: Json) -> Results:
-        """Trust nothing in the reply, which should be the text of a list."""
-        text = reply if isinstance(reply, str) else ""
-        return _read(self, hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest(), text)
+    def read(self, text: bytes) -> Results:
+        """Trust nothing in the reply's text, which should be that of a list."""
+        return _read(self, hashlib.sha256(text).hexdigest(), text)
 
     def stopped(self, cause: str) -> Results:
         return Results(cause, [(case, Outcome(stopped=cause)) for case in self.cases])
@@ -74,7 +73,7 @@ class Batch:
     key=lambda batch, digest, text: (batch, digest),
     lock=threading.Lock(),
 )
-def _read(batch: Batch, digest: str, text: str) -> Results:
+def _read(batch: Batch, digest: str, text: bytes) -> Results:
     try:
         replies = json.loads(text)
     except (ValueError, RecursionError):

@@ -140,9 +140,9 @@ class Kernel(contextlib.ExitStack):
     ) -> list[Results]:
         self._catch_up()
         requests = [batch.request for batch in batches]
-        replies = self._ask("call_batches", [exercise, requests], seconds, public, shortcut)
-        if not isinstance(replies, list) or len(replies) != len(batches):
-            replies = [None] * len(batches)
+        replies = self._ask("call_batches", [exercise], seconds, public, shortcut, requests)
+        if len(replies) != len(batches):
+            replies = [b""] * len(batches)
         return list(map(Batch.read, batches, replies))
 
     def _started(self) -> Child:
@@ -151,10 +151,16 @@ class Kernel(contextlib.ExitStack):
         return self._child
 
     def _ask(
-        self, verb: str, args: Json, seconds: float, public: bool = False, shortcut: bool = False
+        self,
+        verb: str,
+        args: Json,
+        seconds: float,
+        public: bool = False,
+        shortcut: bool = False,
+        enclosed: Sequence[bytes] = (),
     ) -> Json:
         try:
-            return self._started().ask(verb, args, seconds, public, shortcut)
+            return self._started().ask(verb, args, seconds, public, shortcut, enclosed)
         except Stopped:
             self.restart()
             raise

@@ -1,4 +1,7 @@
-"""The judge's end of the conversation with one child: lines of JSON, within limits."""
+"""The judge's end of the conversation with one child: lines of JSON, within limits.
+
+A line may enclose further texts of JSON, each after a tab. Those are passed on without being read.
+"""
 
 import contextlib
 import json
@@ -6,7 +9,7 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from clements.limits import MB
 from clements.sandbox import refusals
@@ -50,26 +53,35 @@ class Child:
         self.last_refused: list[str] = []  # What the sandbox refused during the last request.
 
     def ask(
-        self, verb: str, args: Json, seconds: float, public: bool = False, shortcut: bool = False
+        self,
+        verb: str,
+        args: Json,
+        seconds: float,
+        public: bool = False,
+        shortcut: bool = False,
+        enclosed: Sequence[bytes] = (),
     ) -> Json:
         """Call a method of `child.Requests`. With `public`, the student may know the arguments.
 
         A `shortcut` that breaks a limit costs no point, since its steps are then taken one by one.
+        The reply to `enclosed` texts is a list of texts, and no longer than theirs.
         """
         self._asked += 1
         self.knows_secrets |= not public
         self.last_refused = []
+        request = b"\t".join([json.dumps([self._asked, verb, args]).encode(), *enclosed])
         try:
-            return self._exchange(json.dumps([self._asked, verb, args]).encode() + b"\n", seconds)
+            reply, texts = self._exchange(request + b"\n", seconds)
         except OverLimit as limit:
             if not shortcut:
                 self._record([str(limit)])
             raise
+        return texts.split(b"\t", len(enclosed) - 1) if enclosed else reply
 
     def interrupt(self) -> Json:
         """After `TooSlow`, do what Jupyter's stop button does, and return the late answer."""
         self._signal_all(signal.SIGINT)
-        return self._exchange(b"", INTERRUPT_SECONDS)
+        return self._exchange(b"", INTERRUPT_SECONDS)[0]
 
     def enforce_limits(self) -> None:
         if time.monotonic() - self._usage.measured >= POLL_SECONDS and not self._broken_limit:
@@ -81,7 +93,7 @@ class Child:
         self.last_refused += refused
         self.budget.record(*refused)
 
-    def _exchange(self, request: bytes, seconds: float) -> Json:
+    def _exchange(self, request: bytes, seconds: float) -> tuple[Json, bytes]:
         unsent, began = memoryview(request), self._usage.seconds
         while True:
             self.enforce_limits()
@@ -98,7 +110,7 @@ class Child:
                 if unsent:
                     unsent = unsent[self._channel.send(unsent) :]
                     continue
-                message = self._next_message()
+                message, texts = self._next_message()
             except TimeoutError:
                 continue
             except OSError:
@@ -106,7 +118,7 @@ class Child:
             match message:
                 case {"number": self._asked, "reply": reply, "refused": refused}:
                     self._record(refusals.read(refused, not self.knows_secrets))
-                    return reply
+                    return reply, texts
                 case {"signal": [int(pid), int(number)]}:
                     self._signal_one(pid, number)
                 case {"memory": True}:
@@ -114,7 +126,7 @@ class Child:
                 case _:
                     raise Stopped("It interfered with the grader.")
 
-    def _next_message(self) -> Json:
+    def _next_message(self) -> tuple[Json, bytes]:
         """Raise TimeoutError unless a whole line has come."""
         if b"\n" not in self._received:
             chunk = self._channel.recv(MB)
@@ -126,10 +138,11 @@ class Child:
             if b"\n" not in chunk:
                 raise TimeoutError
         line, _, self._received = self._received.partition(b"\n")
+        message, _, texts = bytes(line).partition(b"\t")
         try:
-            return json.loads(line)
+            return json.loads(message), texts
         except (ValueError, RecursionError):
-            return None
+            return None, b""
 
     def _signal_one(self, pid: int, number: int) -> None:
         """A confined process can send no signal, so it asks us. Only its own group gets one."""

@@ -89,18 +89,21 @@ class Requests:
             raise PermissionError(1, "Operation not permitted")
         self._send({"signal": [pid, int(number)]})
 
-    def _send(self, message: Json) -> None:
-        unsent = memoryview(_dumps(message).encode() + b"\n")
+    def _send(self, message: Json, *enclosed: str) -> None:
+        unsent = memoryview("\t".join([_dumps(message), *enclosed]).encode() + b"\n")
         with self._sending:
             while unsent:
                 unsent = unsent[_write(CHANNEL, unsent) :]
 
     def serve(self) -> None:
         for line in open(CHANNEL, "rb", closefd=False):  # noqa: SIM115
-            number, verb, args = _loads(line)
+            request, *enclosed = line.split(b"\t")
+            number, verb, args = _loads(request)
             try:
-                reply = getattr(self, verb)(*args)
-                self._send({"number": number, "reply": reply, "refused": self.witness.report()})
+                found = getattr(self, verb)(*args, *enclosed)
+                reply, texts = (None, found) if enclosed else (found, ())
+                refused = self.witness.report()
+                self._send({"number": number, "reply": reply, "refused": refused}, *texts)
             except MemoryError:
                 self._send({"memory": True})
 
@@ -148,7 +151,7 @@ class Requests:
     def harmless_dependencies(self, exercise: str) -> list[str] | None:
         return harmless_dependencies(exercise, self.names)
 
-    def call_batches(self, exercise: str, requests: list[str]) -> list[str]:
+    def call_batches(self, exercise: str, *requests: bytes) -> list[str]:
         """Each reply is text, by which the judge knows one that it has read before."""
         return [_dumps(self.call(exercise, *_loads(request))) for request in requests]
 
