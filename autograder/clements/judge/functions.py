@@ -1,7 +1,6 @@
 """Judge each function of a notebook against an assignment's key.
 
-One child runs the notebook's definitions alone, and tries all the hidden inputs. That can only
-award points. For an exercise that fails there, the student's cells run in order: in one replay
+Most pass their first try. For one that does not, the student's cells run in order: in one replay
 for all such exercises, and if that leaves a doubt, in children of the exercise's own.
 """
 
@@ -9,21 +8,19 @@ from dataclasses import replace
 
 from clements.judge import verdicts
 from clements.judge.attempts import Attempt, Attempts, Earlier, points_of
-from clements.judge.batches import deciding
 from clements.judge.evidence import all_pass
+from clements.judge.first_tries import first_tries
 from clements.judge.kernel import Kernel, Workspace
 from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.judge.program import Program, answer_in
-from clements.judge.replay import FirstTry, confirmed
+from clements.judge.replay import confirmed
 from clements.judge.wording import judged_code, unreadable
 from clements.sandbox.statements import Statement
 
 
 def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[str, Verdict]:
     """A verdict for each function and class."""
-    with Kernel(workspace) as kernel:
-        kernel.load(program.definitions())
-        tries = [_first_try(kernel, key) for key in whole.exercises]
+    tries = first_tries(workspace, program, whole)
     unseen = [
         first.key
         for first in tries
@@ -37,34 +34,23 @@ def judge_functions(workspace: Workspace, program: Program, whole: Key) -> dict[
     for first in tries:
         key = first.key
         answer, points = program.answer(key.name), points_of(key, first.deciding)
+        attempted = [name for name in key.uses if name in found and found[name].attempted]
+        wrong = [name for name in attempted if not found[name].passed]
         if all_pass(first.deciding):
             verdict = verdicts.uniform(key, None)
+        elif first.blamed and set(first.blamed) <= set(wrong):
+            verdict = verdicts.passed(key, first.blamed, wrong)
         elif key.name in blank:
             verdict = verdicts.blank(key)
         elif key.name in evidence:
             attempt = Attempt(program.definitions(), first.deciding, points)
             verdict = verdicts.failed(key, attempt, evidence[key.name], wrong=())
         else:
-            attempted = [name for name in key.uses if name in found and found[name].attempted]
-            wrong = [name for name in attempted if not found[name].passed]
             earlier = Earlier(whole.reference, attempted, wrong)
             verdict, answer = _alone(workspace, program, key, earlier, points)
         verbatim = answer is not None and answer.body_digest in key.copies
         found[key.name] = replace(verdict, verbatim=verbatim, answer=judged_code(answer))
     return found
-
-
-def _first_try(kernel: Kernel, key: ExerciseKey) -> FirstTry:
-    batches = [batch for part in key.parts for batch in (part.hidden_batch, part.public_batch)]
-    if found := kernel.try_at_once(key.name, batches):
-        hidden, public = found[::2], found[1::2]
-        return FirstTry(key, tuple(map(deciding, hidden, public)), tuple(public))
-    found = []
-    for part in key.parts:
-        found.append(kernel.try_part(key.name, part))
-        if found[-1].stopped:
-            break  # The other parts get their turn when the exercise is tried alone.
-    return FirstTry(key, tuple(found))
 
 
 def _blank_among(workspace: Workspace, program: Program, unseen: list[ExerciseKey]) -> set[str]:
@@ -91,7 +77,7 @@ def _alone(
         best = attempts.best(at_first)
         answer = answer_in(best.reading, key.name) or answer
         if best.passed:
-            return verdicts.passed(key, best, earlier.wrong), answer
+            return verdicts.passed(key, best.stand_ins, earlier.wrong), answer
         if not best.found_function and answer is None:
             return verdicts.blank(key), None
         if not best.found_function and answer and answer.kind == "broken":

@@ -103,6 +103,11 @@ class Program:
     def answer(self, exercise: str) -> Statement | None:
         return answer_in(self.cells, exercise)
 
+    def sets_once(self, names: Collection[str]) -> bool:
+        """Whether no two of the student's statements set the same one of these names."""
+        bound = [name for item in _own(self.cells) for name in item.binds if name in names]
+        return len(bound) == len(set(bound))
+
     def in_order(self, exercise: str, supplied: bool = False) -> list[Reading]:
         """The cells up to each check of an exercise, then up to the end. Shortest first.
 

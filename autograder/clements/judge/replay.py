@@ -6,30 +6,11 @@ needs to be tried again. An exercise of which anything is in doubt is left to be
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from clements.judge.batches import Batch, Results
-from clements.judge.evidence import ByPart, Evidence, cautions
+from clements.judge.evidence import Evidence, cautions
+from clements.judge.first_tries import FirstTry
 from clements.judge.kernel import Kernel, Workspace
-from clements.judge.key import ExerciseKey
 from clements.judge.program import Program, Reading, may_change
-
-
-@dataclass(frozen=True)
-class FirstTry:
-    """What an exercise did when only the notebook's definitions had run.
-
-    If it was slow or crashed, `deciding` may end early, and there are no `public` results.
-    """
-
-    key: ExerciseKey
-    deciding: ByPart
-    public: ByPart = ()
-
-    @property
-    def checks_of_lost_parts(self) -> dict[Batch, Results]:
-        parts = zip(self.key.parts, self.deciding, self.public, strict=False)
-        return {part.public_batch: public for part, results, public in parts if results.failures}
 
 
 def confirmed(
@@ -54,7 +35,11 @@ def _can_be_confirmed(first: FirstTry, program: Program) -> bool:
     answer = program.answer(first.key.name)
     if answer is None or answer.kind != "definition":
         return False
-    return set(answer.reads).isdisjoint(first.key.uses)
+    return not _may_be_excused(first, answer.reads)
+
+
+def _may_be_excused(first: FirstTry, uses: Sequence[str]) -> bool:
+    return any(name in first.key.uses and name not in first.cleared for name in uses)
 
 
 class _Replay(Kernel):
@@ -73,7 +58,7 @@ class _Replay(Kernel):
         self.load(reading)
         # Only a function that leaves no trace is called here, so none can spoil another.
         uses = self.strings("harmless_dependencies", key.name)
-        if uses is None or set(uses).intersection(key.uses) or self.lost_a_name:
+        if uses is None or _may_be_excused(first, uses) or self.lost_a_name:
             return False
         self._last_tried[key.name] = len(reading), uses
         checks = first.checks_of_lost_parts

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import threading
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 
 from cachetools import LRUCache, cached
@@ -29,15 +29,17 @@ def blank(key: ExerciseKey) -> Verdict:
     return replace(uniform(key, Finding(NOT_IMPLEMENTED)), attempted=False)
 
 
-def passed(key: ExerciseKey, attempt: Attempt, wrong: Collection[str]) -> Verdict:
-    return replace(uniform(key, None), notes=_stand_in_notes(attempt, wrong))
+def passed(key: ExerciseKey, stand_ins: Sequence[str], wrong: Collection[str]) -> Verdict:
+    return replace(uniform(key, None), notes=_stand_in_notes(stand_ins, wrong))
 
 
 def failed(
     key: ExerciseKey, attempt: Attempt, evidence: Evidence, wrong: Collection[str]
 ) -> Verdict:
     verdict = _explained(key, attempt.hidden, attempt.showable, evidence.results)
-    return replace(verdict, notes=(*evidence.notes, *_stand_in_notes(attempt, wrong)))
+    rest = " What still fails is its own. The examples are from your notebook as it stands."
+    on_stand_ins = (note + rest for note in _stand_in_notes(attempt.stand_ins, wrong))
+    return replace(verdict, notes=(*evidence.notes, *on_stand_ins))
 
 
 def _digests(key: ExerciseKey, *found: ByPart) -> Hashable:
@@ -84,16 +86,12 @@ def _failing_either_way(own: list[Trial], with_stand_ins: list[Trial]) -> list[T
     return alike or [mine for mine, _ in pairs]
 
 
-def _stand_in_notes(attempt: Attempt, wrong: Collection[str]) -> tuple[str, ...]:
-    if not attempt.stand_ins:
-        return ()
-    blamed = [name for name in attempt.stand_ins if name in wrong]
-    if blamed:
-        note = stand_in_note(blamed)
-    else:
-        note = stand_in_note(attempt.stand_ins, "which passed, but does not serve it as it should")
-    rest = " What still fails is its own. The examples are from your notebook as it stands."
-    return (note if attempt.passed else note + rest,)
+def _stand_in_notes(stand_ins: Sequence[str], wrong: Collection[str]) -> tuple[str, ...]:
+    if blamed := [name for name in stand_ins if name in wrong]:
+        return (stand_in_note(blamed),)
+    if stand_ins:
+        return (stand_in_note(stand_ins, "which passed, but does not serve it as it should"),)
+    return ()
 
 
 def _on_unshown_input(part: PartKey, trial: Trial) -> Finding:
