@@ -1,11 +1,12 @@
 """A student's feedback page, made from their standing and their autograded notebook."""
 
 import hashlib
-import json
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from pydantic_core import from_json
 
 from clements.gradebook.standing import Mark, Standing
 from clements.judge.key import PartVerdict, Verdict, grade_id
@@ -127,7 +128,7 @@ def _exercise_block(verdict: Verdict, title: str, standing: Standing) -> Block:
 
 def feedback_html(path: Path, standing: Standing) -> str:
     """The page on the autograded notebook at `path`, with the assignment's pictures inside it."""
-    notebook = json.loads(path.read_bytes())
+    notebook = from_json(path.read_bytes())
     beside = walk(path.parent, ignore=())
     files = {name: file for name, file in beside if is_picture(name) and not file.is_symlink()}
     found = blocks(notebook, path.stem, standing)

@@ -14,6 +14,11 @@ def sentence(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def escaped_quickly(text: str) -> Markup:
+    """For a picture's base64, which is long and has nothing to escape unless it is forged."""
+    return escape(text) if any(sign in text for sign in "<>&'\"") else Markup(text)
+
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("clements.pages"),
     autoescape=True,
@@ -25,6 +30,7 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.filters |= {
     "markdown": markdown,
     "sentence": sentence,
+    "escaped_quickly": escaped_quickly,
     "number": lambda x: f"{round(x, 2):g}",
 }
 

@@ -61,7 +61,8 @@ def text(value: Any) -> str:
         value = "".join(line for line in value if isinstance(line, str))
     if not isinstance(value, str):
         return ""
-    value = value.replace("\r\n", "\n")
+    if "\r" in value:  # In a picture, that is a hundred times quicker than looking for both.
+        value = value.replace("\r\n", "\n")
     return value if value.isascii() else value.encode(errors="replace").decode()
 
 
