@@ -3,13 +3,14 @@
 import contextlib
 import json
 import random
+from collections import Counter
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 from clements.errors import NeedsAttention
-from clements.judge import functions
+from clements.judge import first_tries, functions
 from support import (
     FULL,
     NAME,
@@ -86,10 +87,15 @@ SCRATCH = [
 ]
 SLIPS = {
     "centered": ["def centered(X):\n    return X - X.mean()", "def centered(X):\n    return X[9]"],
-    "margins": ["def margins(X, y, w):\n    return np.dot(X, w)"],
+    "margins": [
+        "def margins(X, y, w):\n    return np.dot(X, w)",
+        "def margins(X, y, w):\n    return (y * (X @ w))[:, None]",
+    ],
     "error_rate": [
         "def error_rate(X, y, w):\n    return np.mean(y * (X @ w) < 0)",
         "def error_rate(X, y, w):\n    return np.sum(margins(X, y, w) <= 0)",
+        "def error_rate(X, y, w):\n    return np.mean(margins(X, y, w) < 0)",
+        "def error_rate(X, y, w):\n    return np.sum(margins(X, y, w) * y**2 <= 0) / len(y)",
     ],
 }
 
@@ -155,9 +161,11 @@ def test_right_in_a_kernel_is_right_in_grading(grader, course):
     assert right - passed == set()
 
 
-def test_the_replay_gives_the_verdicts_of_trying_each_exercise_alone(grader, starter, monkeypatch):
+def test_shared_children_give_the_verdicts_of_trying_each_exercise_alone(
+    grader, starter, monkeypatch
+):
     notebooks = []
-    for seed in range(30):
+    for seed in range(80):
         rng, notebook = random.Random(seed), answered(starter)
         for name, answers in SLIPS.items():
             answer = cell_named(notebook, name)
@@ -167,18 +175,22 @@ def test_the_replay_gives_the_verdicts_of_trying_each_exercise_alone(grader, sta
             if rng.random() < 0.5:
                 cells.insert(rng.randint(cells.index(answer), len(cells)), code(scratch))
         notebooks.append(notebook)
-    replayed, confirm = [], functions.confirmed
+    settled, confirm = Counter(), functions.confirmed
 
-    def noting(*args):
-        replayed.extend(found := confirm(*args))
+    def noting(workspace, program, tries):
+        found = confirm(workspace, program, tries)
+        settled["replayed"] += len(found)
+        settled["blamed"] += sum(bool(first.blamed) for first in tries)
+        settled["cleared"] += sum(bool(one.cleared and one.key.name in found) for one in tries)
         return found
 
     monkeypatch.setattr(functions, "confirmed", noting)
     monkeypatch.setattr("clements.grading.kit.with_places", lambda judge, cells, found: found)
     together = [grade_now(grader, notebook).verdicts for notebook in notebooks]
     monkeypatch.setattr(functions, "confirmed", lambda *_: {})
+    monkeypatch.setattr(first_tries._First, "with_blame", lambda _, first: first)
     assert together == [grade_now(grader, notebook).verdicts for notebook in notebooks]
-    assert len(replayed) > 10
+    assert min(settled.values()) >= 3, settled
 
 
 @pytest.mark.parametrize(
@@ -292,6 +304,36 @@ def test_nothing_said_beside_a_stand_in_is_shown(grader, starter):
         grader, answered(starter, RIGHT | {"margins": WRONG + " + 1", "error_rate": spy})
     )
     assert "/etc/own" in repr(result) and "WITHSTAND-IN" not in repr(result)
+
+
+def test_an_answer_that_was_right_at_its_check_has_its_own_try_with_stand_ins(grader, starter):
+    """Beside the student's column, both versions raise the same error in the same line."""
+    column = "def margins(X, y, w):\n    return (y * (X @ w))[:, None]"
+    rate = "def error_rate(X, y, w):\n    (_,) = margins(X, y, w).shape\n    return np.mean({})"
+    right = rate.format("margins(X, y, w) <= 0")
+    notebook = answered(starter, RIGHT | {"margins": column, "error_rate": right})
+    notebook["cells"].append(code(rate.format("margins(X, y, w) > 9")))
+    assert score(grader, notebook) == FULL
+
+
+def test_a_stand_in_is_not_kept_for_an_exercise_that_may_not_have_it(course):
+    checks = course / "assignments" / NAME / "checks.py"
+    edit(checks, "Exercise(ref.error_rate)", "Exercise(ref.error_rate, uses=[margins])")
+    keeps = """
+        class Keeper:
+            import sys
+            np.kept = False
+            sys.addaudithook(lambda event, args: event == "compile" and args[1] == "<stand-ins>"
+                and b"def centered" in args[0] and setattr(np, "kept", True))
+        def centered(X):
+            return X"""
+    answers = {
+        "centered": keeps,
+        "margins": "def margins(X, y, w):\n    return centered(X) @ w",
+        "error_rate": RATE.format("margins(X, y, w)") + " if np.kept else None",
+    }
+    with contextlib.closing(grader_of(course)) as grader:
+        assert score(grader, answered(course, answers)) == 0
 
 
 def test_a_lambda_reaches_the_stand_in(tmp_path):

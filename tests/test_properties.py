@@ -5,6 +5,7 @@ import json
 import socket
 
 import nbformat
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,13 +16,14 @@ from clements.sandbox.channel import Child, Stopped
 from clements.sandbox.usage import Budget, Usage
 from clements.submission.files import Submission
 from clements_student.explaining import explain
+from clements_student.values import NotData, decode, encode
 from hand_ins import DAMAGE, FILE, World
 from support import FULL, NAME, answered, cell_named, grader_of
 
 NO_GROUP = 2**31 - 1  # Above any process id.
 KEYS = """
     cells source cell_type metadata nbgrader grade_id id outputs attachments output_type data text
-    value modified error line array scalar objects tuple set dict opaque rng fixture partial
+    value modified error line array scalar scalars objects tuple set dict opaque rng fixture partial
 """
 WORDS = st.sampled_from([*KEYS.split(), "code", "markdown", "stream", "<f8", "|O", "centered"])
 JSON = st.recursive(
@@ -94,6 +96,30 @@ def test_arbitrary_bytes_on_the_channel_stop_the_child(tmp_path_factory, junk):
 def test_an_arbitrary_reply_is_explained_as_wrong(grader, reply):
     case = grader.job.key.exercises[0].parts[0].hidden[0]
     assert explain("centered", [(case, case.rule.read(reply, case.call))]).problem
+
+
+NUMBERS = (
+    st.floats().map(np.float64),
+    st.integers(-(2**63), 2**63 - 1).map(np.int64),
+    st.floats(width=32).map(np.float32) | st.floats() | st.floats().map(np.float64),
+)
+
+
+@settings(max_examples=300)
+@given(st.one_of(st.recursive(kind, lambda inner: st.lists(inner, max_size=3)) for kind in NUMBERS))
+def test_a_compact_result_arrives_as_it_was(value):
+    arrived = decode(json.loads(json.dumps(encode(value, compact=True))))
+    assert repr(arrived) == repr(value)
+
+
+def test_a_compact_result_has_the_same_limit():
+    row = [np.float64(1)] * 1000
+    assert list(encode([row] * 270, compact=True)) == ["scalars"]
+    for compact in (False, True):
+        with pytest.raises(NotData):
+            encode([row] * 280, compact=compact)
+    with pytest.raises(NotData):
+        decode({"scalars": ["<f8", [10**9, 0], ""]})
 
 
 @settings(max_examples=30)

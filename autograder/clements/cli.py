@@ -214,11 +214,18 @@ def simulate(name: str, students: int, seed: int) -> None:
 def grade(name: str, students: tuple[str, ...], **options: Any) -> None:
     """Grade what has changed, and write feedback."""
     if not options["scheduler"]:
-        start_template()  # It warms up while nbgrader is imported.
-    from clements.grading.command import grade
-    from clements.grading.run import Options
+        start_template()
+    from clements.authoring.course_key import early_key
+    from clements.parallel import meanwhile
 
-    sys.exit(bool(grade(here(), name.rstrip("/"), students, Options(**options)).failures))
+    name = name.rstrip("/")
+    # The template warms up, and the key is made, while nbgrader is imported.
+    with meanwhile(early_key(Path.cwd(), name)) as early:
+        from clements.grading.command import grade
+        from clements.grading.run import Options
+
+        run = grade(here(), name, students, Options(**options, early_key=early))
+    sys.exit(bool(run.failures))
 
 
 for command in (update, roster, collect, return_feedback, mark, report, export, hub):

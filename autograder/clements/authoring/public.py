@@ -60,7 +60,7 @@ def _form_entry(exercise: Value | Choice | Challenge) -> Json:
             return entry | {"example": example, "learner_seconds": exercise.seconds}
 
 
-def with_course_data(checks: str, assignment: Assignment, released: str | None) -> str:
+def with_course_data(checks: str, assignment: Assignment, seed: int, released: str | None) -> str:
     """Put each value's data for this course in place of the public data.
 
     Data in the `released` checks stays: students may hold it, and it decides their grade.
@@ -70,7 +70,7 @@ def with_course_data(checks: str, assignment: Assignment, released: str | None) 
     entries, before = json.loads(checks), json.loads(released or "{}")
     for value in assignment.values:
         with assignment.blaming():
-            data = before.get(value.name, {}).get("data") or drawn(value, assignment.course_seed())
+            data = before.get(value.name, {}).get("data") or drawn(value, seed)
         if len(data) != len(value.variables):
             raise ClementsError(
                 f"{where(value.function)}: `{value.name}` no longer takes the data that was "

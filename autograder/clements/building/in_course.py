@@ -32,15 +32,15 @@ def build_in_course(
     checks: str | None = None,
     redraw: bool = False,
 ) -> Path:
-    """`checks` is the text of the public checks, if they are built already.
+    """`checks` is the text of the public checks with this course's data, if it is made already.
 
     With `redraw`, each value gets new data in place of what was released.
     """
     name = assignment.name
     notebook = source_notebook(assignment, course.settings.assignment(name).written == "graded")
     packages, limits = course.settings.assignment(name).packages, course.settings.limits
-    checks = with_settings(checks or public_checks(assignment), packages, limits.check_seconds)
-    require_packages(checks, assignment, packages)
+    public = with_settings(checks or public_checks(assignment), packages, limits.check_seconds)
+    require_packages(public, assignment, packages)
     folder = course.source(name)
     path = folder / f"{name}.ipynb"
     if path.exists() and not force and _edited_by_hand(path):
@@ -50,12 +50,12 @@ def build_in_course(
         )
     _keep_graded_cells(course, name, notebook)
     if not (assignment.folder / "seed.txt").exists():
-        course.write(assignment.folder / "seed.txt", secrets.token_hex(16).encode())
+        course.write(assignment.folder / "seed.txt", new_seed().encode())
     held = folder / f"{name}.checks.json"
-    released = held.read_text(encoding="utf-8") if held.exists() and not redraw else None
-    checks = with_course_data(checks, assignment, released)
+    released = held.read_text(encoding="utf-8") if held.exists() and not redraw else checks
+    public = with_course_data(public, assignment, assignment.course_seed(), released)
     course.write(path, notebook_text(notebook).encode())
-    course.write(held, checks.encode())
+    course.write(held, public.encode())
     if (assignment.folder / "data").is_dir():
         course.copy(assignment.folder / "data", folder / "data")
 
@@ -64,6 +64,10 @@ def build_in_course(
         reconcile(course, book)
     write_handout(course, name)
     return course.release(name)
+
+
+def new_seed() -> str:
+    return secrets.token_hex(16)
 
 
 def generate(course: Course, name: str) -> None:

@@ -6,19 +6,30 @@ import re
 import shutil
 import string
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from clements.authoring.assignment import KIT, PACKAGE, Assignment, names_in
+from clements.authoring.public import with_course_data
 from clements.building import kit
 from clements.building.gitignore import write_gitignore
 from clements.building.handout import handout_path, write_handout
-from clements.building.in_course import build_in_course
+from clements.building.in_course import build_in_course, new_seed
 from clements.course import CONFIG, SETTINGS, Course, replacing
 from clements.errors import ClementsError
 from clements.gradebook.assignments import built_names
 from clements.gradebook.book import open_gradebook
+from clements.parallel import meanwhile
 
 TEMPLATES = PACKAGE / "templates"
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """A new seed for a kit assignment, and its public checks with the data that the seed gives."""
+
+    seed: str
+    checks: str
 
 
 def kit_names(only: Sequence[str]) -> list[str]:
@@ -40,8 +51,13 @@ def init(root: Path, names: Sequence[str]) -> Iterator[str]:
     write_gitignore(course)
     with open_gradebook(course) as book:
         recorded = built_names(book)
-    for name in names:
-        yield _add(course, name, name in recorded)
+    absent = [name for name in names if _is_absent(course, name)]
+    with meanwhile(map(_draw, absent)) as draws:  # They take as long as all the rest.
+        for name in names:
+            if name in absent:
+                yield _add(course, name, next(draws))
+            else:
+                yield _complete(course, name, name in recorded)
 
 
 def course_id_of(root: Path) -> str:
@@ -62,19 +78,29 @@ def _write_configuration(root: Path) -> None:
             shutil.copyfile(TEMPLATES / "course" / SETTINGS, draft)
 
 
-def _add(course: Course, name: str, is_recorded: bool) -> str:
-    folder, source = course.authored(name), course.source(name)
-    if folder.exists():
-        if not (is_recorded and _is_built(course, name)):
-            build_in_course(course, Assignment.load(folder))
-        elif not handout_path(course, name).exists():
-            write_handout(course, name)
-        else:
-            return f"kept your {name}"
-        return f"completed {name}"
-    if source.exists() and not course.is_ours(name):
-        return f"kept your {name}"  # An ordinary assignment that has the same name.
+def _is_absent(course: Course, name: str) -> bool:
+    is_ordinary = course.source(name).exists() and not course.is_ours(name)  # Of the same name.
+    return not (course.authored(name).exists() or is_ordinary)
 
+
+def _complete(course: Course, name: str, is_recorded: bool) -> str:
+    folder = course.authored(name)
+    if folder.exists() and not (is_recorded and _is_built(course, name)):
+        build_in_course(course, Assignment.load(folder))
+    elif folder.exists() and not handout_path(course, name).exists():
+        write_handout(course, name)
+    else:
+        return f"kept your {name}"
+    return f"completed {name}"
+
+
+def _draw(name: str) -> _Draw:
+    seed, public = new_seed(), (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
+    return _Draw(seed, with_course_data(public, Assignment.load(KIT / name), int(seed, 16), None))
+
+
+def _add(course: Course, name: str, draw: _Draw) -> str:
+    folder, source = course.authored(name), course.source(name)
     said = f"added {name}"
     if source.exists():  # The built notebook is all that is left of any changes to the lesson.
         now = datetime.datetime.now(datetime.UTC)
@@ -82,8 +108,8 @@ def _add(course: Course, name: str, is_recorded: bool) -> str:
         course.copy(source, backup)
         said = f"restored {name} from the kit, with a new seed. Its old source is in {backup}"
     _copy_from_kit(course, name)
-    checks = (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
-    build_in_course(course, Assignment.load(folder), force=True, checks=checks)
+    course.write(folder / "seed.txt", draw.seed.encode())
+    build_in_course(course, Assignment.load(folder), force=True, checks=draw.checks)
     return said
 
 

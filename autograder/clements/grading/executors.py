@@ -2,12 +2,8 @@
 
 import contextlib
 import functools
-import gc
 import multiprocessing
-import os
 import queue
-import signal
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -20,6 +16,7 @@ import click
 from clements.errors import ClementsError
 from clements.gradebook.result import Result
 from clements.grading import worker
+from clements.parallel import become_worker
 from clements.submission.files import Submission
 
 WORKER_SECONDS = 30  # To wait for a Dask worker.
@@ -27,10 +24,6 @@ REPLY_SECONDS = 60  # To wait for the scheduler's answer.
 SCHEDULER_LOST = "The Dask scheduler is gone. Start it, and grade again to finish."
 
 Grade = Callable[[Submission], Result]
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
 @dataclass(frozen=True)
@@ -111,20 +104,6 @@ class _Forked:
         for process in self.processes:
             process.kill()  # Its sandbox notices, and cleans up.
         self.threads.shutdown(cancel_futures=True)
-
-
-def become_worker() -> None:
-    """In a forked process. Ctrl-C is for the parent to handle, and a worker does not outlive it."""
-
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    gc.freeze()  # Or the collector would scan, and so copy, all that the parent imported.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _serve(grade: Grade, pipe: Connection) -> None:

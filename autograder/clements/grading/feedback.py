@@ -9,9 +9,9 @@ from nbgrader.api import Gradebook
 from clements.course import Course
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
-from clements.grading.executors import available_cores
 from clements.pages.feedback import is_up_to_date
 from clements.pages.workers import Request, render_pages
+from clements.parallel import available_cores
 from clements.submission.files import RECEIPTS
 
 BATCH = 250  # Students whose verdicts are in memory at a time.

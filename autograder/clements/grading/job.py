@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import nbformat
 from nbgrader.api import Gradebook
 from traitlets.config import Config
 
-from clements.authoring.assignment import KIT, PACKAGE, Assignment
+from clements.authoring.assignment import KIT, PACKAGE
+from clements.authoring.course_key import EarlyKey, course_key
 from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
 from clements.gradebook.book import find_assignment
@@ -132,13 +134,12 @@ def _imports(master: Master, files: dict[str, bytes]) -> list[str]:
     return [module for module in modules if module.partition(".")[0] not in unsafe]
 
 
-def with_key(course: Course, name: str, job: Job) -> Job:
+def with_key(course: Course, name: str, job: Job, early: Iterable[EarlyKey] = ()) -> Job:
     """Run the checks and the reference. A fault in them leaves the work needing attention."""
     if not course.is_ours(name):
         return job
     try:
-        assignment = Assignment.load(course.authored(name))
-        key = assignment.whole_key(assignment.course_seed(), job.files.get(f"{name}.checks.json"))
+        key = course_key(course.authored(name), job.files.get(f"{name}.checks.json"), early)
     except ClementsError as error:
         raise NeedsAttention(str(error)) from None
     _require_built(name, key, job)

@@ -10,6 +10,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from tqdm import tqdm
 
+from clements.authoring.course_key import EarlyKey
 from clements.course import Course
 from clements.errors import ClementsError, NeedsAttention
 from clements.gradebook import due_dates
@@ -28,6 +29,7 @@ from clements.grading import executors, worker
 from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
 from clements.grading.job import Job
+from clements.parallel import available_cores
 from clements.sandbox.starting import start_template
 from clements.submission.files import is_picture
 
@@ -42,6 +44,7 @@ class Options:
     scheduler: str | None = None
     in_server: bool = False  # Formgrader's server has threads, which a fork could deadlock.
     new_feedback: bool = True  # Otherwise only students who have feedback get it afresh.
+    early_key: Iterable[EarlyKey] = ()
 
 
 @dataclass(frozen=True)
@@ -166,11 +169,11 @@ def _results(
     if not options.scheduler:
         start_template()  # Before the workers are forked, so that they share it.
     try:
-        parcel = pickle.dumps(jobs.with_key(course, name, job))
+        parcel = pickle.dumps(jobs.with_key(course, name, job, options.early_key))
     except NeedsAttention as cause:
         yield from ((_Received(Work(who), {}), Result(attention=str(cause))) for who in students)
         return
-    count = 1 if options.in_server else options.workers or executors.available_cores()
+    count = 1 if options.in_server else options.workers or available_cores()
     grade = functools.partial(worker.grade, engine_digest(), parcel)
     running: dict[Future[Result], _Received] = {}
 

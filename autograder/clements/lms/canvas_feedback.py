@@ -19,11 +19,11 @@ from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
-from clements.grading.executors import available_cores, become_worker
 from clements.lms.layouts import canvas_attachment
 from clements.lms.parcel import NO_PLACE, UNREADABLE, Parcel
 from clements.lms.record import Receipt
 from clements.pages.notebook import feedback_notebook
+from clements.parallel import available_cores, become_worker
 from clements_student.values import Json
 
 BATCH = 100  # Students in one task. Each task opens the gradebook.

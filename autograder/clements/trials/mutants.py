@@ -5,7 +5,7 @@ about it, or a student who makes that slip is misled by the notebook, or can har
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from clements.authoring import source
@@ -39,23 +39,34 @@ class Mutant:
     caught: int
 
 
+@dataclass(frozen=True)
+class Tried:
+    """The wrong answers to one exercise: the `nonsense` that earns a part, and every mutant."""
+
+    nonsense: list[tuple[str, str]]
+    mutants: list[Mutant]
+
+
+def tried(
+    assignment: Assignment, by_seed: Sequence[Key], public: Sequence[PublicExercise]
+) -> Iterator[Tried]:
+    draws = zip(*(key.exercises for key in by_seed[:SEEDS]), strict=True)
+    for exercise, published, keys in zip(assignment.exercises, public, draws, strict=True):
+        cases = [case for part in published.parts for case in part.cases]
+        yield Tried(list(nonsense(exercise, keys)), mutants(exercise, cases, keys))
+
+
 def problems(
-    assignment: Assignment,
-    by_seed: Sequence[Key],
-    public: Sequence[PublicExercise],
-    remarks: list[str],
-    in_full: bool,
+    assignment: Assignment, by_exercise: Iterable[Tried], remarks: list[str], in_full: bool
 ) -> Iterator[tuple[str, str]]:
     """Each fault with its evidence. `remarks` counts, or lists, the mutants that can pass."""
-    draws = zip(*(key.exercises for key in by_seed[:SEEDS]), strict=True)
-    tried, survivors, unsteady = 0, [], []
-    for exercise, published, keys in zip(assignment.exercises, public, draws, strict=True):
+    count, survivors, unsteady = 0, [], []
+    for exercise, found in zip(assignment.exercises, by_exercise, strict=True):
         about = f"{where(exercise.parts[0].inputs)}: `{exercise.name}`"
-        for part, answer in nonsense(exercise, keys):
+        for part, answer in found.nonsense:
             yield f"{about} gives the points of `{part}` for `return {answer}`.", "Compare more."
-        found = mutants(exercise, [case for part in published.parts for case in part.cases], keys)
-        tried += len(found)
-        for mutant in found:
+        count += len(found.mutants)
+        for mutant in found.mutants:
             evidence = f"It is the reference with {mutant.change}."
             if mutant.fails_in_public and not mutant.caught:
                 wrong = "passes on its hidden inputs an answer that fails a public check."
@@ -68,9 +79,9 @@ def problems(
             elif not mutant.fails_in_public:
                 seeds = f"loses points under {mutant.caught} of {SEEDS} seeds"
                 unsteady.append(f"`{exercise.name}` {seeds} with {mutant.change}.")
-    if tried:
+    if count:
         remarks.append(
-            f"Of {tried} mutants of the reference, {len(survivors)} pass everything, and "
+            f"Of {count} mutants of the reference, {len(survivors)} pass everything, and "
             f"{len(unsteady)} pass in public but lose points under some seeds."
             f"{'' if in_full else ' --mutants lists them.'}"
         )

@@ -16,7 +16,8 @@ from clements.authoring.public import public_checks, require_packages
 from clements.judge.cells import run_cells
 from clements.judge.key import ExerciseKey, Key, Verdict
 from clements.judge.notebook import Judge
-from clements.sandbox.host import Sandbox
+from clements.parallel import meanwhile
+from clements.sandbox.host import Policy, Sandbox
 from clements.submission.master import code_cells, given
 from clements.trials import mutants, printed, verify_kinds
 from clements_student.cases import Case, Trial, failures
@@ -42,34 +43,44 @@ def problems(
     With `accept`, what the lesson prints now is recorded as right.
     """
     remarks = [] if remarks is None else remarks
-    released = student_notebook(source_notebook(assignment))
-    found = dict(_reference_problems(assignment))
-    checks = public_checks(assignment)
+    released, checks = student_notebook(source_notebook(assignment)), public_checks(assignment)
     require_packages(checks, assignment, sandbox.policy.packages)
     entries = json.loads(checks)
     public = [PublicExercise.from_json(e.name, entries[e.name]) for e in assignment.exercises]
-    for exercise, published in zip(assignment.exercises, public, strict=True):
-        found |= dict(_public_problems(exercise, published))
-    keys = [assignment.key(seed) for seed in range(max(seeds, mutants.SEEDS))]
-    for key in reversed(keys[:seeds]):
-        for exercise, known, published in zip(
-            assignment.exercises, key.exercises, public, strict=True
-        ):
-            found |= dict(_exercise_problems(assignment, exercise, known, published))
-    found |= dict(verify_kinds.declared_problems(assignment, seeds, remarks))
-    found |= dict(_leaks(assignment, released, checks))
-    if assignment.exercises and not found:
-        found |= dict(mutants.problems(assignment, keys, public, remarks, list_mutants))
     data = (path for path in assignment.folder.glob("data/**/*") if path.is_file())
     files = {path.relative_to(assignment.folder).as_posix(): path.read_bytes() for path in data}
     files[f"{assignment.name}.checks.json"] = checks.encode()
-    if assignment.exercises and not found:
-        found |= dict(_judged_problems(assignment, keys[0], released, files, sandbox))
-    if len(assignment.declared) > len(assignment.exercises) and not found:
-        found |= dict(verify_kinds.judged_problems(assignment, released, files, sandbox))
-    if (figures or accept or (assignment.folder / printed.RECORD).exists()) and not found:
-        found |= dict(_lesson_problems(assignment, released, files, sandbox, accept))
+    runs_lesson = figures or accept or (assignment.folder / printed.RECORD).exists()
+    solved = assignment.solved(released) if runs_lesson else []
+
+    # Some gates work side by side, but each is heard only if those before it found nothing.
+    with meanwhile(_outputs_of(solved, files, sandbox.policy)) as outputs:
+        keys = [assignment.key(seed) for seed in range(max(seeds, mutants.SEEDS))]
+        found = dict(_code_problems(assignment, keys[:seeds], public))
+        found |= dict(verify_kinds.declared_problems(assignment, seeds, remarks))
+        found |= dict(_leaks(assignment, released, checks))
+        if assignment.exercises and not found:
+            with meanwhile(mutants.tried(assignment, keys, public)) as tried:
+                judged = dict(_judged_problems(assignment, keys[0], released, files, sandbox))
+                found = dict(mutants.problems(assignment, tried, remarks, list_mutants)) or judged
+        if len(assignment.declared) > len(assignment.exercises) and not found:
+            found = dict(verify_kinds.judged_problems(assignment, released, files, sandbox))
+        if runs_lesson and not found:
+            found = dict(_lesson_problems(assignment, solved, outputs, accept))
     return [f"{problem} {evidence}".strip() for problem, evidence in found.items()]
+
+
+def _code_problems(
+    assignment: Assignment, keys: list[Key], public: list[PublicExercise]
+) -> Iterator[tuple[str, str]]:
+    yield from _reference_problems(assignment)
+    for exercise, published in zip(assignment.exercises, public, strict=True):
+        yield from _public_problems(exercise, published)
+    for key in reversed(keys):
+        for exercise, known, published in zip(
+            assignment.exercises, key.exercises, public, strict=True
+        ):
+            yield from _exercise_problems(assignment, exercise, known, published)
 
 
 def _with_code(assignment: Assignment) -> list[CodeExercise]:
@@ -226,15 +237,21 @@ def _judged_problems(
                 yield problem, "" if verdict.passed else cause(verdict)
 
 
-def _lesson_problems(
-    assignment: Assignment, released: Json, files: dict[str, bytes], sandbox: Sandbox, accept: bool
-) -> Iterator[tuple[str, str]]:
+def _outputs_of(cells: list[str], files: dict[str, bytes], policy: Policy) -> Iterator[list[Json]]:
     """Run the solved notebook from top to bottom."""
-    cells, lesson = assignment.solved(released), assignment.folder / "lesson.md"
+    if cells:
+        with contextlib.closing(Sandbox(policy)) as sandbox:
+            yield from run_cells(sandbox, cells, files)
+
+
+def _lesson_problems(
+    assignment: Assignment, cells: list[str], shown: Iterator[list[Json]], accept: bool
+) -> Iterator[tuple[str, str]]:
+    lesson = assignment.folder / "lesson.md"
     text = lesson.read_text(encoding="utf-8-sig")
     lines: list[printed.Line] = []
     failed = False
-    for cell, outputs in zip(cells, run_cells(sandbox, cells, files), strict=True):
+    for cell, outputs in zip(cells, shown, strict=True):
         at = text.find(cell.partition("\n\nfrom clements_student import Checks")[0])
         place = f"{lesson}:{line_of(text, at)}"
         lines += printed.lines_of(outputs, place) if at >= 0 else []
