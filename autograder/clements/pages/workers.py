@@ -1,6 +1,7 @@
 """Render feedback in worker processes, so that no notebook can take more than its share."""
 
 import contextlib
+import fcntl
 import multiprocessing
 import resource
 import signal
@@ -21,6 +22,7 @@ from clements.pages.feedback import feedback_html, scores_html
 PAGE_SECONDS = 10  # Of CPU time.
 PAGE_MEMORY_MB = 1024
 PAGE_SIZE_MB = 50
+PIPE_BYTES = 2**20  # Room for a usual page, so that its worker can go on to the next.
 PAGES_PER_WORKER = 10  # Fewer are not worth a process.
 
 
@@ -53,6 +55,8 @@ def render_pages(requests: Sequence[Request], workers: int, may_fork: bool) -> I
 
     def start(share: deque[Request]) -> None:
         reader, writer = context.Pipe(duplex=False)
+        with contextlib.suppress(AttributeError, OSError):  # Only Linux can, up to a quota.
+            fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         process = context.Process(target=_work, args=(share, reader, writer), daemon=True)
         with writer:
             process.start()
