@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -43,9 +44,14 @@ def main(folder: Path) -> str:
     figures |= say("scale", commands.at_scale(folder, median))
     figures |= say("commands", commands.small(folder, median))
     pages = {}
-    for label, module in (("marking", marking), ("lms", lms)):
+    steps: dict[str, Callable[[Path], object]] = {
+        "marking": marking.figures,
+        "lms_small": lambda own: lms.figures(own, CLASS),
+        "lms": lms.figures,
+    }
+    for label, step in steps.items():
         with tempfile.TemporaryDirectory() as own:
-            pages[label] = say(label, module.figures(Path(own)))
+            pages[label] = say(label, step(Path(own)))
 
     templates = jinja2.Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
@@ -58,6 +64,7 @@ def main(folder: Path) -> str:
         median=median,
         start_up=start_up,
         sample=grading.SAMPLE,
+        runs=grading.RUNS,
         machine=f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}",
         versions={name: version(name) for name in ("nbgrader", "otter-grader")},
     )

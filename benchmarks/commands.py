@@ -1,8 +1,9 @@
 """Time the commands other than grading, and the largest class."""
 
+import shutil
 from pathlib import Path
 
-from benchmarks.grading import require_expected, simulated_course
+from benchmarks.grading import graded_afresh, require_expected, simulated_course
 from benchmarks.timing import CLASS, best_of_three, measure, seconds, ungraded_copy
 
 LARGE = 2000
@@ -29,6 +30,9 @@ def at_scale(folder: Path, name: str) -> dict[str, float]:
         (empty / "roster.csv").write_text("id,first_name,last_name,email\n" + "".join(rows))
         figures[f"roster_{size}"] = seconds(empty, "clements", "roster", "roster.csv")
     require_expected(copy, name)
+    shutil.rmtree(copy)
+    for label, workers in (("one_worker_large", 1), ("two_workers_large", 2)):
+        figures[label] = graded_afresh(course, name, "--workers", workers)
     return figures
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import statistics
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -14,7 +15,8 @@ from clements.gradebook.book import open_gradebook
 from clements.gradebook.standings import standings
 from clements.judge.kinds import ANSWER
 
-SAMPLE = 12
+SAMPLE = 20
+RUNS = 3
 LEARNERS = Path(__file__).parents[1] / "tests" / "hints" / "learners.json"
 LEARNERS_OF = "logistic_regression"
 Scores = dict[tuple[str, str], float | None]
@@ -99,11 +101,17 @@ def otter(folder: Path, ours: Scores) -> float:
     return for_whole_class(taken, start_up, len(notebooks))
 
 
-def kit_assignment(course: Path, name: str, start_up: float) -> dict[str, float]:
+def graded_afresh(course: Path, name: str, *options: object) -> float:
+    """Leaves the graded copy beside the course, in place of the last one."""
     graded = ungraded_copy(course, "graded")
-    figures = {"ours": seconds(graded, "clements", "grade", name)}
+    taken = seconds(graded, "clements", "grade", name, *options)
     require_expected(graded, name)
-    ours = scores(graded, name)
+    return taken
+
+
+def kit_assignment(course: Path, name: str, start_up: float) -> dict[str, float]:
+    figures = {"ours": statistics.median(graded_afresh(course, name) for _ in range(RUNS))}
+    ours = scores(course.with_name(f"{course.name}-graded"), name)
     peer = stock(twin.stock_course(course, name, "stock", SAMPLE), name, ours, start_up)
     return figures | {"stock": peer.total, "stock_autograde": peer.autograde}
 
@@ -116,13 +124,11 @@ def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
     figures["two"] = stock(shared, name, ours, start_up, processes=2).total
     figures["otter"] = otter(twin.otter_folder(course, name, SAMPLE), ours)
 
-    for label, command in (
-        ("autograde", ("nbgrader", "autograde", name)),
-        ("one_worker", ("clements", "grade", name, "--workers", 1)),
-    ):
-        copy = ungraded_copy(course, label)
-        figures[label] = seconds(copy, *command)
-        require_equal(ours, scores(copy, name), CLASS)
+    copy = ungraded_copy(course, "autograde")
+    figures["autograde"] = seconds(copy, "nbgrader", "autograde", name)
+    require_equal(ours, scores(copy, name), CLASS)
+    pairs = [[graded_afresh(course, name, "--workers", n) for n in (1, 2)] for _ in range(RUNS)]
+    figures["one_worker"], figures["two_workers"] = map(statistics.median, zip(*pairs, strict=True))
 
     figures["one"] = seconds(ungraded_copy(course, "one", 1), "clements", "grade", name)
     first, second = sorted(graded.glob(f"submitted/*/{name}/*.ipynb"))[:2]

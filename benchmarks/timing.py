@@ -31,6 +31,7 @@ class Cost:
 
 def measure(folder: Path, commands: Sequence[Sequence[object]], memory: bool = False) -> Cost:
     """Run commands side by side. Memory is the peak proportional set size of all processes."""
+    os.sync()  # Or they would share the cores with the writing of earlier steps' files.
     peak, began = 0, time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         running = [
@@ -77,6 +78,7 @@ def ungraded_copy(course: Path, label: str, students: int | None = None) -> Path
     """A copy of a course that was never graded, with only its first `students`."""
     kept = sorted(path.name for path in (course / "submitted").iterdir())[:students]
     copy = course.with_name(f"{course.name}-{label}")
+    shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(course, copy, ignore=shutil.ignore_patterns("submitted"))
     for student in kept:
         shutil.copytree(course / "submitted" / student, copy / "submitted" / student)
