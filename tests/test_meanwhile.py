@@ -57,10 +57,21 @@ def test_an_early_key_serves_only_the_files_that_it_was_made_from(course, change
     assert course_key(folder, checks, [early]) is not early.key
 
 
-def test_checks_that_need_the_courses_configuration_still_grade(course):
-    edit(course / "assignments" / NAME / "checks.py", "centered = ", "import told\ncentered = ")
-    with (course / "nbgrader_config.py").open("a") as config:
-        config.write("\nimport sys\nsys.modules['told'] = sys\n")
+@pytest.mark.parametrize(
+    ("config", "needs", "seen"),
+    [
+        ("", "", ["unset"]),
+        ("import os; os.environ['TOLD'] = 'set'", "", ["unset", "set"]),
+        ("import sys; sys.modules['told'] = sys", "import told", ["unset", "unset"]),
+    ],
+)
+def test_the_key_is_made_again_only_if_the_configuration_matters(course, config, needs, seen):
+    notes = "import os\nprint(os.environ.get('TOLD', 'unset'), file=open('seen.txt', 'a'))"
+    checks = course / "assignments" / NAME / "checks.py"
+    edit(checks, "centered = ", f"{notes}\n{needs}\ncentered = ")
+    with (course / "nbgrader_config.py").open("a") as file:
+        file.write(f"\n{config}\n")
     submit(course, "ann", answered(course))
     clements(course, "grade", NAME)
     assert totals(course) == {"ann": 8}
+    assert (course / "seen.txt").read_text().split() == seen

@@ -39,7 +39,8 @@ def become_worker() -> None:
 def meanwhile(generator: Iterator[T]) -> Iterator[Iterator[T]]:
     """Run a generator in a worker while the block does something else, and give its items.
 
-    The worker is killed when the block ends, so the block need not ask for them.
+    The worker is killed when the block ends, so the block need not ask for them. A process pool
+    could not stop a running task, and would need it pickled, which authors' functions cannot be.
     """
     reader, writer = multiprocessing.Pipe(duplex=False)
     worker = multiprocessing.get_context("fork").Process(target=_send, args=(generator, writer))

@@ -1,6 +1,7 @@
 """The key by which a course grades an assignment. It can be made early, without nbgrader."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,5 +38,7 @@ def early_key(root: Path, name: str) -> Iterator[EarlyKey]:
 
 
 def _digest(folder: Path, checks: bytes | None) -> str:
-    files = (path for _, path in walk(folder, ignore=["__pycache__"]) if path.is_file())
-    return digest_of({str(path): path.read_bytes() for path in files} | {"": checks or b""})
+    """The environment counts too, since nbgrader_config.py may set what checks.py reads."""
+    paths = (path for _, path in walk(folder, ignore=["__pycache__"]) if path.is_file())
+    others = {"released": checks or b"", "environment": ascii(sorted(os.environ.items())).encode()}
+    return digest_of({str(path): path.read_bytes() for path in paths} | others)
