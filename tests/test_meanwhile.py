@@ -65,8 +65,11 @@ def test_an_early_key_serves_only_the_files_that_it_was_made_from(course, change
         ("import sys; sys.modules['told'] = sys", "import told", ["unset", "unset"]),
     ],
 )
-def test_the_key_is_made_again_only_if_the_configuration_matters(course, config, needs, seen):
-    notes = "import os\nprint(os.environ.get('TOLD', 'unset'), file=open('seen.txt', 'a'))"
+def test_the_key_is_made_again_only_if_the_configuration_matters(
+    course, monkeypatch, config, needs, seen
+):
+    monkeypatch.setenv("TOLD", "unset")
+    notes = "import os\nprint(os.environ['TOLD'], file=open('seen.txt', 'a'))"
     checks = course / "assignments" / NAME / "checks.py"
     edit(checks, "centered = ", f"{notes}\n{needs}\ncentered = ")
     with (course / "nbgrader_config.py").open("a") as file:

@@ -43,7 +43,8 @@ def meanwhile(generator: Iterator[T]) -> Iterator[Iterator[T]]:
     could not stop a running task, and would need it pickled, which authors' functions cannot be.
     """
     reader, writer = multiprocessing.Pipe(duplex=False)
-    worker = multiprocessing.get_context("fork").Process(target=_send, args=(generator, writer))
+    fork = multiprocessing.get_context("fork")
+    worker = fork.Process(target=_send, args=(generator, writer), daemon=True)
     with writer:
         worker.start()
     try:

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from clements.errors import NeedsAttention
 from clements.judge.batches import NOT_TRIED, Batch, Results, deciding
@@ -85,7 +86,7 @@ class Kernel(contextlib.ExitStack):
     def ask(self, verb: str, *args: Json, public: bool = False, seconds: float = 0) -> Json:
         """It has the time of one check, unless `seconds` are given."""
         self._catch_up()
-        return self._ask(verb, args, seconds or self.limits.check_seconds, public)
+        return self._ask(verb, args, seconds or self.limits.check_seconds, public=public)
 
     def strings(self, verb: str, *args: Json) -> list[str] | None:
         """The answer to a public request for a list of strings, if one comes."""
@@ -140,7 +141,9 @@ class Kernel(contextlib.ExitStack):
     ) -> list[Results]:
         self._catch_up()
         requests = [batch.request for batch in batches]
-        replies = self._ask("call_batches", [exercise], seconds, public, shortcut, requests)
+        replies = self._ask(
+            "call_batches", [exercise], seconds, public=public, shortcut=shortcut, enclosed=requests
+        )
         if len(replies) != len(batches):
             replies = [b""] * len(batches)
         return list(map(Batch.read, batches, replies))
@@ -150,17 +153,9 @@ class Kernel(contextlib.ExitStack):
         self._child = self._child or self.enter_context(space.sandbox.child(space.files))
         return self._child
 
-    def _ask(
-        self,
-        verb: str,
-        args: Json,
-        seconds: float,
-        public: bool = False,
-        shortcut: bool = False,
-        enclosed: Sequence[bytes] = (),
-    ) -> Json:
+    def _ask(self, verb: str, args: Json, seconds: float, **how: Any) -> Json:
         try:
-            return self._started().ask(verb, args, seconds, public, shortcut, enclosed)
+            return self._started().ask(verb, args, seconds, **how)
         except Stopped:
             self.restart()
             raise
