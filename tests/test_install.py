@@ -61,3 +61,18 @@ import clements_solutions
     done = say(python, "-c", script, cwd=ROOT / "assignments" / "logistic_regression")
     assert "64)" in done.stdout and "✓ sigmoid" in done.stdout
     assert "No module named 'clements_solutions'" in done.stderr
+
+
+def test_nbgrader_loads_without_setuptools_and_can_still_unzip(tmp_path):
+    script = """
+import sys, zipfile
+from clements.slow_imports import skip_slow_imports
+skip_slow_imports()
+from nbgrader.utils import unzip
+assert "setuptools" not in sys.modules
+with zipfile.ZipFile("work.zip", "w") as archive:
+    archive.writestr("answer.txt", "7")
+unzip("work.zip", ".")
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert (tmp_path / "answer.txt").read_text() == "7"

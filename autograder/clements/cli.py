@@ -21,6 +21,7 @@ from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.hub.cli import hub
 from clements.plurals import count_text
 from clements.sandbox.starting import start_template
+from clements.slow_imports import skip_slow_imports
 from clements.terminal import progress, say_unconfined
 
 if TYPE_CHECKING:
@@ -34,8 +35,7 @@ class Commands(click.Group):
     """The group of all commands. It turns an error that we foresaw into one line."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        # jsonschema imports this for a format that no notebook uses, and it takes 1.6 s.
-        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+        skip_slow_imports()
         # By default, much of a command's time goes to looking for garbage among its imports.
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
         atexit.register(gc.freeze)

@@ -22,6 +22,8 @@ Json = Any
 
 MAX_BYTES = 5_000_000
 BYTES_PER_ITEM = 10
+AS_THEY_ARE = {type(None), float, bool}
+NESTED = (dict, list)
 NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
 
 
@@ -111,27 +113,27 @@ class _Encoder:
 
     def walk(self, item: Any) -> Json:
         self.spend(BYTES_PER_ITEM)
-        if item is None or type(item) in (float, bool):
+        if type(item) in AS_THEY_ARE:
             return item
-        if isinstance(item, np.ndarray):
-            return self.array(np.asarray(item), "array")
-        if isinstance(item, NUMPY_NUMBERS):
-            return self.array(np.asarray(item), "scalar")
         if isinstance(item, int) and item.bit_length() < 1000:
             return int(item)
+        if isinstance(item, str):
+            self.spend(len(item))
+            return str(item)
+        if isinstance(item, np.ndarray):
+            return self.array(np.asarray(item), "array")
         walk = self.walk
+        if isinstance(item, dict):
+            return {"dict": [[walk(key), walk(part)] for key, part in item.items()]}
+        if isinstance(item, list):
+            return (self.compact and self.scalars(item)) or list(map(walk, item))
+        if isinstance(item, tuple):
+            return {"tuple": list(map(walk, item))}
+        if isinstance(item, NUMPY_NUMBERS):
+            return self.array(np.asarray(item), "scalar")
         match item:
-            case list() if self.compact and (together := self.scalars(item)):
-                return together
-            case list() | range():
+            case range():
                 return list(map(walk, item))
-            case tuple():
-                return {"tuple": list(map(walk, item))}
-            case str():
-                self.spend(len(item))
-                return str(item)
-            case dict():
-                return {"dict": [[walk(key), walk(part)] for key, part in item.items()]}
             case set() | frozenset():
                 return {"set": list(map(walk, item))}
             case numbers.Real():
@@ -157,7 +159,7 @@ def decode(data: Json, fixtures: Container[Fixture] | None = None) -> Any:
 
 def _decoded(item: Json, fixtures: Container[Fixture] | None) -> Any:
     if isinstance(item, list):
-        return [_decoded(part, fixtures) for part in item]
+        return [_decoded(part, fixtures) if type(part) in NESTED else part for part in item]
     if item is None or isinstance(item, (int, float, str)):
         return item
     if "array" in item:
@@ -165,14 +167,14 @@ def _decoded(item: Json, fixtures: Container[Fixture] | None) -> Any:
     if "scalar" in item:
         return _array(*item["scalar"])[()]
     match item:
+        case {"dict": list(pairs)}:
+            return dict(_decoded(pairs, fixtures))
         case {"tuple": list(parts)}:
             return tuple(_decoded(parts, fixtures))
         case {"scalars": list(parts)}:
             block = _array(*parts)
             if block.size and block.itemsize == 8:  # Or a short text could fill the memory.
                 return list(map(list, block) if block.ndim == 2 else block.ravel())
-        case {"dict": list(pairs)}:
-            return dict(_decoded(pairs, fixtures))
         case {"set": list(parts)}:
             return set(_decoded(parts, fixtures))
         case {"objects": body}:

@@ -17,6 +17,7 @@ from clements.sandbox.usage import POLL_SECONDS, Budget, Usage, too_much_memory
 from clements_student.values import Json
 
 MAX_REPLY = 32 * MB
+CHUNK = 2**16  # Bytes. A larger buffer is mapped afresh for each reply.
 INTERRUPT_SECONDS = 2
 
 
@@ -48,6 +49,7 @@ class Child:
         channel.settimeout(POLL_SECONDS)
         self._channel, self._usage, self.budget, self._patrol = channel, usage, budget, patrol
         self._asked, self._received = 0, bytearray()
+        self._searched = 0  # So much of what was received has no end of a line.
         self._broken_limit = ""
         self.knows_secrets = False
         self.last_refused: list[str] = []  # What the sandbox refused during the last request.
@@ -128,8 +130,9 @@ class Child:
 
     def _next_message(self) -> tuple[Json, bytes]:
         """Raise TimeoutError unless a whole line has come."""
-        if b"\n" not in self._received:
-            chunk = self._channel.recv(MB)
+        if self._received.find(b"\n", self._searched) < 0:
+            self._searched = len(self._received)
+            chunk = self._channel.recv(CHUNK)
             if not chunk:
                 raise ConnectionError
             self._received += chunk
@@ -138,6 +141,7 @@ class Child:
             if b"\n" not in chunk:
                 raise TimeoutError
         line, _, self._received = self._received.partition(b"\n")
+        self._searched = 0
         message, _, texts = bytes(line).partition(b"\t")
         try:
             return json.loads(message), texts

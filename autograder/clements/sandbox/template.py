@@ -3,6 +3,7 @@
 Its standard input is a socket, on which it gets one further socket for each launcher.
 """
 
+import ctypes
 import gc
 import importlib
 import multiprocessing
@@ -13,9 +14,11 @@ import socket
 import sys
 import tempfile
 import traceback
+from pathlib import Path
 
 # Matplotlib imports contourpy only when it draws a contour, which is too late to be allowed.
 USUAL_PACKAGES = ("numpy.random", "matplotlib.pyplot", "contourpy", "clements_datasets", "tqdm")
+MADV_COLLAPSE = 25
 MAX_CORES = 4  # So that a pool of one process per core stays within the limit on processes.
 
 
@@ -24,6 +27,8 @@ def main(requests: socket.socket) -> None:
     _warm()
     gc.freeze()
     gc.enable()
+    if sys.platform == "linux":
+        _use_huge_pages()
     from clements.sandbox import launcher
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Launchers that end need not be waited for.
@@ -63,6 +68,16 @@ def _warm() -> None:
             importlib.import_module(module.name)
         kernel_shell.warm()
     child.rehearse()
+
+
+def _use_huge_pages() -> None:
+    """The kernel then forks and ends a child sooner. Before Linux 6.1 it declines, harmlessly."""
+    for mapping in Path("/proc/self/maps").read_text(errors="replace").splitlines():
+        addresses, rights, _, _, inode, *_ = mapping.split()
+        if rights == "rw-p" and inode == "0":
+            start, end = (int(address, 16) for address in addresses.split("-"))
+            span = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
+            ctypes.CDLL(None).madvise(*span, MADV_COLLAPSE)
 
 
 if __name__ == "__main__":
