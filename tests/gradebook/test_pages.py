@@ -7,10 +7,12 @@ import os
 import pytest
 from bs4 import BeautifulSoup
 from gradebook_support import QUESTION, grade, page, picture
+from markupsafe import escape
 
 from benchmarks import ordinary
 from clements.limits import MB
 from clements.pages import workers
+from clements.pages.html import escaped_quickly
 from clements.pages.markdown import markdown
 from clements.submission.sanitize import Sanitizer
 from support import (
@@ -183,3 +185,9 @@ def test_an_assignment_s_own_pictures_are_inside_the_page(course):
     shown = f"data:image/png;base64,{SMALL}"
     sources = [image.get("src") for image in page(course, "ann", name).select("img")]
     assert sources == [shown, shown, None, shown]
+
+
+@pytest.mark.parametrize("sign", "<>&'\"")
+def test_a_forged_picture_stays_within_its_attribute(sign):
+    assert escaped_quickly("iVBO+/=") == "iVBO+/="
+    assert escaped_quickly(f"iVBO{sign}") == escape(f"iVBO{sign}") != f"iVBO{sign}"
