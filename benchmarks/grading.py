@@ -127,7 +127,13 @@ def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
     copy = ungraded_copy(course, "autograde")
     figures["autograde"] = seconds(copy, "nbgrader", "autograde", name)
     require_equal(ours, scores(copy, name), CLASS)
-    pairs = [[graded_afresh(course, name, "--workers", n) for n in (1, 2)] for _ in range(RUNS)]
+
+    def with_workers(count: int) -> float:
+        taken = graded_afresh(course, name, "--workers", count)
+        require_equal(ours, scores(graded, name), CLASS)
+        return taken
+
+    pairs = [(with_workers(1), with_workers(2)) for _ in range(RUNS)]
     figures["one_worker"], figures["two_workers"] = map(statistics.median, zip(*pairs, strict=True))
 
     figures["one"] = seconds(ungraded_copy(course, "one", 1), "clements", "grade", name)
