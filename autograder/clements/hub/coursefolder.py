@@ -18,6 +18,7 @@ from clements.gradebook.class_list import Person
 from clements.hub.config import exchange_settings
 from clements.hub.layout import Hub
 from clements.hub.system import run_as
+from clements.slow_imports import skip_slow_imports
 
 KEPT_CURRENT = "  # `clements hub setup` keeps this current.\n"
 COLLECTOR = "clements.hub.collect.Collect"
@@ -126,7 +127,7 @@ def _enroll(request: dict[str, Any]) -> dict[str, list[str]]:
 
 
 if __name__ == "__main__":
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # As in clements.cli.
+    skip_slow_imports()
     action, argument = json.load(sys.stdin)
     actions: dict[str, Any] = {"describe": _describe, "connect": _connect, "enroll": _enroll}
     print("\n" + json.dumps(actions[action](argument)))

@@ -33,7 +33,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # As in clements.cli.
+    # As in clements.slow_imports, which the students' Python does not have.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     with tempfile.TemporaryDirectory() as scratch:  # Leave nothing in the student's home.
         os.environ.update(IPYTHONDIR=scratch, JUPYTER_RUNTIME_DIR=scratch, MPLCONFIGDIR=scratch)
         main()
