@@ -22,7 +22,7 @@ Json = Any
 
 MAX_BYTES = 5_000_000
 BYTES_PER_ITEM = 10
-AS_THEY_ARE = {type(None), float, bool}
+AS_THEY_ARE = (type(None), float, bool)
 NESTED = (dict, list)
 NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
 
