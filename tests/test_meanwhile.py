@@ -22,7 +22,7 @@ def test_items_come_in_order_and_a_full_pipe_holds_nothing_up(tmp_path):
         assert [item[0] for item in items] == [0, 1, 2]
 
 
-@pytest.mark.parametrize(("dies", "message"), [(False, "its own cause"), (True, "ended early")])
+@pytest.mark.parametrize(("dies", "message"), [(False, "its own cause"), (True, "was killed")])
 def test_a_worker_that_stops_short_is_an_error(dies, message):
     def short():
         if dies:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from clements.authoring.assignment import Assignment
     from clements.course import Course
 
-ALLOCATIONS_PER_COLLECTION = 100_000
+ALLOCATIONS_PER_COLLECTION = 500_000  # More than all the imports make.
 
 
 class Commands(click.Group):

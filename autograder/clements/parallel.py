@@ -1,84 +1,153 @@
-"""Do work in forks of this process. One that has threads must not: a fork could deadlock."""
+"""Do work in other processes, each of which runs one generator.
+
+A library's pool would need the work pickled, which an author's functions cannot be. It could not
+stop a running task, nor say at which item a worker died.
+"""
 
 import contextlib
+import fcntl
 import gc
 import multiprocessing
 import os
 import pickle
 import signal
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any, Generic, Self, TypeVar
 
 from clements.errors import ClementsError, NeedsAttention
 
-T = TypeVar("T")
+Share = TypeVar("Share")
+Item = TypeVar("Item")
+
+LARGE_PIPE = 2**20  # Bytes. Room for a usual page, so that its worker can go on to the next.
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
-def become_worker() -> None:
-    """In a forked process. Ctrl-C is for the parent to handle, and a worker does not outlive it."""
+class WorkerDied(ClementsError):
+    """A worker ended when it had `given` only so many items of its `share`."""
 
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
+    def __init__(self, share: Any, given: int, exit_code: int | None) -> None:
+        super().__init__("A worker was killed. Run the command again to finish.")
+        self.share, self.given, self.exit_code = share, given, exit_code
 
-    gc.freeze()  # Or the collector would scan, and so copy, all that the parent imported.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+
+class Workers(Generic[Share, Item]):
+    """Processes that each run `work` on a share. They are killed when the `with` block ends.
+
+    A process that has threads may not fork, since the fork could deadlock. Its `work` and shares
+    are pickled. A worker waits until there is room in its pipe, unless it `runs_ahead`.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[Share], Iterator[Item]],
+        may_fork: bool = True,
+        large_items: bool = False,
+        runs_ahead: bool = False,
+    ) -> None:
+        self._work, self._large_items, self._runs_ahead = work, large_items, runs_ahead
+        self._context: Any = multiprocessing.get_context("fork" if may_fork else "forkserver")
+        if not may_fork:
+            self._context.set_forkserver_preload([work.__module__])
+        self._running: dict[Any, tuple[BaseProcess, Share]] = {}  # By our end of its pipe.
+        self._given: Counter[Any] = Counter()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for reader in list(self._running):
+            self._stop(reader)
+
+    def start(self, share: Share) -> None:
+        reader, writer = self._context.Pipe(duplex=False)
+        if self._large_items:
+            with contextlib.suppress(AttributeError, OSError):  # Only Linux can, up to a quota.
+                fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, LARGE_PIPE)
+        arguments = self._work, share, writer, self._runs_ahead
+        process = self._context.Process(target=_send_items, args=arguments, daemon=True)
+        with writer:
+            process.start()
+        self._running[reader] = process, share
+
+    def items(self) -> Iterator[Item]:
+        """As they come. After `WorkerDied` the other workers go on, so it can be called again."""
+        while self._running:
+            for reader in wait(self._running):
+                item = self._receive(reader)
+                if isinstance(item, StopIteration):
+                    self._stop(reader)
+                elif isinstance(item, Exception):
+                    raise item
+                else:
+                    self._given[reader] += 1
+                    yield item
+
+    def _receive(self, reader: Any) -> Any:
+        try:
+            return reader.recv()
+        except (EOFError, OSError):
+            _, share = self._running[reader]
+            raise WorkerDied(share, self._given[reader], self._stop(reader)) from None
+
+    def _stop(self, reader: Any) -> int | None:
+        process, _ = self._running.pop(reader)
+        process.kill()
+        process.join()
+        reader.close()
+        return process.exitcode
 
 
 @contextlib.contextmanager
-def meanwhile(generator: Iterator[T]) -> Iterator[Iterator[T]]:
+def meanwhile(generator: Iterator[Item]) -> Iterator[Iterator[Item]]:
     """Run a generator in a worker while the block does something else, and give its items.
 
-    The worker is killed when the block ends, so the block need not ask for them. A process pool
-    could not stop a running task, and would need it pickled, which authors' functions cannot be.
+    The block need not ask for them.
     """
-    reader, writer = multiprocessing.Pipe(duplex=False)
-    fork = multiprocessing.get_context("fork")
-    worker = fork.Process(target=_send, args=(generator, writer), daemon=True)
-    with writer:
-        worker.start()
-    try:
-        yield _received(reader)
-    finally:
-        worker.kill()
-        worker.join()
-        reader.close()
+    workers: Workers[Iterator[Item], Item] = Workers(_politely, runs_ahead=True)
+    with workers:
+        workers.start(generator)
+        yield workers.items()
 
 
-def _send(generator: Iterator[object], writer: Connection) -> None:
-    become_worker()
+def _politely(generator: Iterator[Item]) -> Iterator[Item]:
     os.nice(5)  # Where cores are few, the block comes first.
-    with ThreadPoolExecutor(1) as sender:  # So that a full pipe does not hold the work up.
-        for item in _with_ending(generator):
-            sender.submit(writer.send_bytes, pickle.dumps(item))
+    yield from generator
+
+
+def _send_items(
+    work: Callable[[Share], Iterator[Item]], share: Share, writer: Connection, runs_ahead: bool
+) -> None:
+    gc.freeze()  # Or the collector would scan, and so copy, all that the parent imported.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with ThreadPoolExecutor(1) as sender, contextlib.suppress(BrokenPipeError):
+        for message in map(pickle.dumps, _with_ending(work(share))):
+            if runs_ahead:
+                sender.submit(writer.send_bytes, message)
+            else:
+                writer.send_bytes(message)
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
 
 
 def _with_ending(generator: Iterator[object]) -> Iterator[object]:
+    """An error that the command would put in one line goes to the parent, which raises it."""
     try:
         yield from generator
         yield StopIteration()
-    except (ClementsError, NeedsAttention) as error:
+    except (ClementsError, NeedsAttention, OSError) as error:
         yield error
-
-
-def _received(reader: Connection) -> Iterator[Any]:
-    while True:
-        try:
-            item = reader.recv()
-        except (EOFError, OSError):
-            raise ClementsError("A worker ended early. Run the command again.") from None
-        if isinstance(item, StopIteration):
-            return
-        if isinstance(item, Exception):
-            raise item
-        yield item

@@ -8,7 +8,7 @@ import threading
 import pytest
 from gradebook_support import grade
 
-from clements.grading import executors
+from clements.grading import cluster
 from support import results, start, submit_class, wait_for
 
 QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -28,7 +28,7 @@ def processes():
     ("lost", "message"), [(1, "No Dask worker is connected. Run"), (0, "scheduler is gone")]
 )
 def test_a_cluster_that_cannot_go_on(course, tmp_path, monkeypatch, processes, lost, message):
-    monkeypatch.setattr(executors, "WORKER_SECONDS", 1)
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 1)
     submit_class(course, 60)
     card = tmp_path / "scheduler.json"
     options = (*QUIET, "--port", 0, "--scheduler-file", card)

@@ -81,7 +81,7 @@ def moodle_reads(path, participants):
 
 
 def test_a_week_on_canvas(course, tmp_path, monkeypatch):
-    monkeypatch.setattr(canvas_feedback, "BATCH", 1)  # So that there are more tasks than workers.
+    monkeypatch.setattr(canvas_feedback, "BATCH", 1)  # For several workers and batches.
     (course / "clements.toml").write_text(SETTINGS)
     (course / "canvas.csv").write_text(CANVAS)
     command(course, "roster", "canvas.csv")

@@ -3,35 +3,33 @@
 import functools
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from pathlib import Path
 
 from nbgrader.api import Gradebook
-from tqdm import tqdm
 
 from clements.authoring.course_key import EarlyKey
 from clements.course import Course
-from clements.errors import ClementsError, NeedsAttention
+from clements.errors import NeedsAttention
 from clements.gradebook import due_dates
 from clements.gradebook.backup import back_up
 from clements.gradebook.book import find_assignment
-from clements.gradebook.digests import Basis, engine_digest, listing_digest, read_submission
+from clements.gradebook.digests import Basis, engine_digest
 from clements.gradebook.late import store_penalties, stray_settings
-from clements.gradebook.result import Result
 from clements.gradebook.roster import enrolled, staff
 from clements.gradebook.rules import Rules
 from clements.gradebook.standing import CellAddress, Standing, Status
 from clements.gradebook.standings import standings
-from clements.gradebook.store import Store, Work
+from clements.gradebook.store import Store
 from clements.gradebook.stored import Points
-from clements.grading import executors, worker
+from clements.grading import cluster, local, worker
 from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
+from clements.grading.folders import Folders, Outcome
 from clements.grading.job import Job
 from clements.parallel import available_cores
 from clements.sandbox.starting import start_template
-from clements.submission.files import is_picture
+from clements.terminal import progress
 
 
 @dataclass(frozen=True)
@@ -84,14 +82,6 @@ class Run:
         return len(self.attention) + len(self.feedback.trouble)
 
 
-@dataclass(frozen=True)
-class _Received:
-    """What is kept of a submission while a worker grades it."""
-
-    work: Work
-    receipts: dict[str, bytes]
-
-
 def grade_class(
     course: Course, book: Gradebook, name: str, students: Sequence[str], options: Options
 ) -> Run:
@@ -110,18 +100,12 @@ def grade_class(
     doubts = {}
     regrading = any(before[who].marks for who in todo)
     with store.in_groups() as save:
-        for received, result in _results(course, name, job, todo, options):
+        for work, result in _results(Folders(course, name, job), todo, options):
             if regrading and not backup:
                 backup = back_up(course, book)
-            student = received.work.student
-            try:
-                _write(course, name, job, received, result)
-            except OSError as error:
-                course.remove(course.autograded(name, student))
-                result = Result(attention=f"Its files cannot be written: {error}. Grade it again.")
             entries = {one.exercise: one.entry for one in result.verdicts if one.entry}
-            doubts[student] = {key: entry.doubt for key, entry in entries.items() if entry.doubt}
-            save(received.work, result)  # Last: until then, the work counts as not graded.
+            doubts[work.student] = {key: one.doubt for key, one in entries.items() if one.doubt}
+            save(work, result)  # Last: until then, the work counts as not graded.
 
     after = standings(course, book, name, everyone) if todo else before
     if backup and not _changed(todo, before, after):
@@ -160,70 +144,22 @@ def _changed(
     return [who for who in graded if before[who].marks and before[who].marks != after[who].marks]
 
 
-def _results(
-    course: Course, name: str, job: Job, students: list[str], options: Options
-) -> Iterator[tuple[_Received, Result]]:
-    """Results as they finish. Only a few submissions are in memory at a time."""
+def _results(folders: Folders, students: list[str], options: Options) -> Iterator[Outcome]:
+    """Results as they finish, with their notebooks written. Few are in memory at a time."""
     if not students:
         return
     if not options.scheduler:
         start_template()  # Before the workers are forked, so that they share it.
     try:
-        parcel = pickle.dumps(jobs.with_key(course, name, job, options.early_key))
+        job = jobs.with_key(folders.course, folders.name, folders.job, options.early_key)
     except NeedsAttention as cause:
-        yield from ((_Received(Work(who), {}), Result(attention=str(cause))) for who in students)
+        yield from (folders.refuse(student, cause) for student in students)
         return
-    count = 1 if options.in_server else options.workers or available_cores()
-    grade = functools.partial(worker.grade, engine_digest(), parcel)
-    running: dict[Future[Result], _Received] = {}
-
-    def finished() -> Iterable[tuple[_Received, Result]]:
-        for future in pool.first_finished(running):
-            bar.update()
-            yield running.pop(future), _outcome(future)
-
-    with (
-        executors.pool(grade, min(count, len(students)), options.scheduler) as pool,
-        tqdm(desc=f"Grading {name}", total=len(students), leave=False, disable=None) as bar,
-    ):
-        for student in students:
-            try:
-                listing = listing_digest(course, name, student)  # First, so it cannot be newer.
-                submission = read_submission(course, name, student)
-                work = Work(student, submission.timestamp, submission.digest, listing)
-                running[pool.submit(submission)] = _Received(work, submission.receipts)
-            except NeedsAttention as cause:
-                bar.update()
-                yield _Received(Work(student), {}), Result(attention=str(cause))
-            if len(running) >= pool.window:
-                yield from finished()
-        while running:
-            yield from finished()
-
-
-def _outcome(future: Future[Result]) -> Result:
-    try:
-        return future.result()
-    except ClementsError:
-        raise
-    except CancelledError:
-        raise ClementsError(executors.SCHEDULER_LOST) from None
-    except Exception as error:
-        return Result(attention=f"Its worker failed ({error!r:.300}). Grade it again.")
-
-
-def _write(course: Course, name: str, job: Job, received: _Received, result: Result) -> None:
-    """No file of the student's own is copied, since formgrader would serve it."""
-    student = received.work.student
-    folder, feedback = course.autograded(name, student), course.feedback(name, student)
-    if result.attention:
-        course.remove(feedback)
-        course.remove(folder)
-        return
-    # The old pages go, but their folder stays to show that this student is owed new ones.
-    for path in feedback.glob("[!.]*"):  # A hidden file is the draft of another TA's run.
-        course.remove(path)
-    contents = {key: data for key, data in job.files.items() if is_picture(key)}
-    contents |= {f"{title}.ipynb": graded.notebook for title, graded in result.notebooks.items()}
-    for filename, content in (contents | received.receipts).items():
-        course.write(folder / filename, content)
+    grade = functools.partial(worker.grade, engine_digest(), pickle.dumps(job))
+    if options.scheduler:
+        grading = cluster.grading(folders, grade, students, options.scheduler)
+    else:
+        workers = 1 if options.in_server else options.workers or available_cores()
+        grading = local.grading(folders, grade, students, min(workers, len(students)))
+    with grading as outcomes:
+        yield from progress(outcomes, f"Grading {folders.name}", len(students))

@@ -4,7 +4,7 @@ import contextlib
 import pickle
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from clements.errors import ClementsError, NeedsAttention
@@ -14,6 +14,8 @@ from clements.grading.grader import Grader
 from clements.submission.files import Submission
 
 JUDGE_SECONDS = 30
+
+Grade = Callable[[Submission], Result]  # `grade`, once it has been given its job.
 
 _local = threading.local()
 

@@ -1,21 +1,15 @@
 """Make feedback notebooks on every core, named as Canvas's re-upload reads them."""
 
+import functools
 import io
-import multiprocessing
-import shutil
-import tempfile
 import zipfile
-from collections import deque
 from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from pydantic_core import to_json
 
 from clements.building.handout import packed_cell, with_packed_cell
 from clements.course import Course
-from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
@@ -23,60 +17,38 @@ from clements.lms.layouts import canvas_attachment
 from clements.lms.parcel import NO_PLACE, UNREADABLE, Parcel
 from clements.lms.record import Receipt
 from clements.pages.notebook import feedback_notebook
-from clements.parallel import available_cores, become_worker
+from clements.parallel import Workers, available_cores
 from clements_student.values import Json
 
-BATCH = 100  # Students in one task. Each task opens the gradebook.
+BATCH = 100  # Students whose verdicts a worker reads at a time. Fewer are not worth a process.
 Receipts = Mapping[str, Receipt | None]
 
 
 def notebook_parcels(
     course: Course, name: str, receipts: Receipts
 ) -> Generator[Parcel, None, None]:
-    """In the order of `receipts`. A parcel's files last until the next parcel is asked for.
-
-    Workers hand the notebooks over as temporary files, which is quicker than through a pipe.
-    """
+    """Each parcel as it is finished."""
     students = list(receipts)
-    batches = [students[start : start + BATCH] for start in range(0, len(students), BATCH)]
-    workers = min(available_cores(), len(batches)) or 1
-    running: deque[tuple[Future[list[Parcel]], Path]] = deque()
-
-    def oldest() -> Iterator[Parcel]:
-        task, folder = running.popleft()
-        yield from task.result()
-        shutil.rmtree(folder)
-
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), become_worker)
-    try:
-        with tempfile.TemporaryDirectory() as scratch, pool:
-            for batch in batches:
-                folder = Path(tempfile.mkdtemp(dir=scratch))
-                own = {who: receipts[who] for who in batch}
-                running.append((pool.submit(_batch, course.root, name, own, folder), folder))
-                if len(running) > workers:
-                    yield from oldest()
-            while running:
-                yield from oldest()
-    except BrokenProcessPool:
-        raise ClementsError("A worker was killed. Return the feedback again.") from None
+    count = min(available_cores(), -(-len(students) // BATCH))
+    with Workers(functools.partial(_parcels, course, name, receipts), large_items=True) as workers:
+        for first in range(count):
+            workers.start(students[first::count])
+        yield from workers.items()
 
 
-def _batch(root: Path, name: str, receipts: Receipts, folder: Path) -> list[Parcel]:
-    course = Course.open(root)
-    with open_gradebook(course) as book:
-        found = standings(course, book, name, receipts, verdicts=True)
+def _parcels(
+    course: Course, name: str, receipts: Receipts, students: list[str]
+) -> Iterator[Parcel]:
     packed = packed_cell(course, name)
-    return [_parcel(course, name, one, receipts[who], packed, folder) for who, one in found.items()]
+    with open_gradebook(course) as book:
+        for start in range(0, len(students), BATCH):
+            batch = standings(course, book, name, students[start : start + BATCH], verdicts=True)
+            for who, standing in batch.items():
+                yield _parcel(course, name, standing, receipts[who], packed)
 
 
 def _parcel(
-    course: Course,
-    name: str,
-    standing: Standing,
-    receipt: Receipt | None,
-    packed: Json,
-    folder: Path,
+    course: Course, name: str, standing: Standing, receipt: Receipt | None, packed: Json
 ) -> Parcel:
     who, status = standing.student, standing.status
     if not standing.is_current:
@@ -84,13 +56,9 @@ def _parcel(
     if not (receipt and receipt.address and receipt.attachments):  # It needs a file to comment on.
         return Parcel(who, status, trouble=NO_PLACE)
     try:
-        notebooks = _notebooks(course, name, standing, receipt, packed)
+        return Parcel(who, status, _notebooks(course, name, standing, receipt, packed))
     except (OSError, ValueError):
         return Parcel(who, status, trouble=UNREADABLE)
-    files = {filename: folder / f"{who}-{number}" for number, filename in enumerate(notebooks)}
-    for filename, path in files.items():
-        path.write_bytes(notebooks[filename])
-    return Parcel(who, status, files)
 
 
 def _notebooks(

@@ -1,7 +1,6 @@
 """What goes back to one student."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from clements.gradebook.standing import Status
 
@@ -18,5 +17,5 @@ class Parcel:
 
     student: str
     status: Status
-    files: dict[str, Path] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
     trouble: str = ""

@@ -1,5 +1,6 @@
 """Write feedback as the bulk upload of the platform that the work came from takes it."""
 
+import bisect
 import contextlib
 import zipfile
 from collections import defaultdict
@@ -44,11 +45,12 @@ def write_return(course: Course, name: str, target: Path, students: Sequence[str
         parcels = _page_parcels(course, name, chosen, record)
     with _writer(course, target) as write, contextlib.closing(parcels):
         for parcel in (parcel for parcel in parcels if parcel.status is not Status.MISSING):
-            if trouble := parcel.trouble or _send(parcel, write):
-                reason = trouble.format(platform=done.platform, name=name)
-                done.left_out[reason].append(parcel.student)
+            for filename, content in parcel.files.items():
+                write(filename, content)
+            if reason := parcel.trouble.format(platform=done.platform, name=name):
+                bisect.insort(done.left_out[reason], parcel.student)
             else:
-                done.sent[parcel.status].append(parcel.student)
+                bisect.insort(done.sent[parcel.status], parcel.student)
         if not done.sent:
             causes = "".join(f" {len(who)}: {why}." for why, who in done.left_out.items())
             raise ClementsError(f"Nobody has feedback on {name}. Collect and grade it.{causes}")
@@ -61,17 +63,6 @@ def _chosen(course: Course, name: str, students: Sequence[str]) -> list[str]:
     for student in sorted(set(students) - everyone):
         raise ClementsError(f"The course has no student {student!r}.")
     return sorted(set(students) or everyone)
-
-
-def _send(parcel: Parcel, write: Callable[[str, bytes], None]) -> str:
-    """All of a student's files, or none. Return the trouble, if there is any."""
-    try:
-        contents = {filename: path.read_bytes() for filename, path in parcel.files.items()}
-    except OSError:
-        return UNREADABLE
-    for filename, content in contents.items():
-        write(filename, content)
-    return ""
 
 
 def _page_parcels(
@@ -94,9 +85,11 @@ def _page_parcel(course: Course, name: str, standing: Standing, address: str | N
     if not (standing.is_current and address):
         return Parcel(who, status, trouble=NO_PLACE if standing.is_current else status)
     folder, titles = course.feedback(name, who), standing.notebook_ids
-    return Parcel(
-        who, status, {f"{address}/{t}_feedback.html": folder / f"{t}.html" for t in titles}
-    )
+    try:
+        pages = {title: (folder / f"{title}.html").read_bytes() for title in titles}
+    except OSError:
+        return Parcel(who, status, trouble=UNREADABLE)
+    return Parcel(who, status, {f"{address}/{t}_feedback.html": pages[t] for t in titles})
 
 
 def _addresses(course: Course, book: Gradebook, name: str, record: Record) -> dict[str, str]:

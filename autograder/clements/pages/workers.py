@@ -1,28 +1,21 @@
 """Render feedback in worker processes, so that no notebook can take more than its share."""
 
-import contextlib
-import fcntl
-import multiprocessing
 import resource
 import signal
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from clements.gradebook.standing import Standing
 from clements.limits import MB
 from clements.pages.feedback import feedback_html, scores_html
+from clements.parallel import WorkerDied, Workers
 
 PAGE_SECONDS = 10  # Of CPU time.
 PAGE_MEMORY_MB = 1024
 PAGE_SIZE_MB = 50
-PIPE_BYTES = 2**20  # Room for a usual page, so that its worker can go on to the next.
 PAGES_PER_WORKER = 10  # Fewer are not worth a process.
 
 
@@ -43,70 +36,47 @@ class Rendered:
     trouble: str = ""
 
 
+Share = Sequence[tuple[int, Request]]  # With the number of each request.
+
+
 def render_pages(requests: Sequence[Request], workers: int, may_fork: bool) -> Iterator[Rendered]:
-    """Each page as it is finished. A process with threads must not fork: it could deadlock.
-
-    A worker sends its share of the pages in order. So if it dies, the first one that has not come
-    is to blame, and a new worker takes the rest.
-    """
-    context: Any = multiprocessing.get_context("fork" if may_fork else "forkserver")
-    context.set_forkserver_preload([__name__])
-    running: dict[Any, tuple[BaseProcess, deque[Request]]] = {}
-
-    def start(share: deque[Request]) -> None:
-        reader, writer = context.Pipe(duplex=False)
-        with contextlib.suppress(AttributeError, OSError):  # Only Linux can, up to a quota.
-            fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-        process = context.Process(target=_work, args=(share, reader, writer), daemon=True)
-        with writer:
-            process.start()
-        running[reader] = process, share
-
-    def stop(reader: Any) -> int | None:
-        process, _ = running.pop(reader)
-        process.kill()
-        process.join()
-        reader.close()
-        return process.exitcode
-
+    """Each page as it is finished."""
     count = min(workers, -(-len(requests) // PAGES_PER_WORKER))
-    try:
-        for number in range(count):
-            start(deque(requests[number::count]))
-        while running:
-            reader: Any = wait(running)[0]
-            _, share = running[reader]
-            request = share.popleft()
+    shares = [list(enumerate(requests))[first::count] for first in range(count)]
+    for number, html, trouble in _in_workers(shares, may_fork):
+        request = requests[number]
+        if trouble:
+            html = scores_html(request.notebook.stem, request.standing).encode(errors="replace")
+        yield Rendered(request, html, trouble)
+
+
+def _in_workers(shares: Sequence[Share], may_fork: bool) -> Iterator[tuple[int, bytes, str]]:
+    """If a worker dies, its first page that has not come is to blame. A new one takes the rest."""
+    with Workers(_within_limits, may_fork, large_items=True) as workers:
+        for share in shares:
+            workers.start(share)
+        while True:
             try:
-                html, trouble = reader.recv()
-            except (EOFError, OSError):
-                timed_out = stop(reader) == -signal.SIGPROF
+                yield from workers.items()
+                return
+            except WorkerDied as death:
+                left = death.share[death.given :]
+                if len(left) > 1:
+                    workers.start(left[1:])
+                timed_out = death.exit_code == -signal.SIGPROF
                 trouble = f"it takes over {PAGE_SECONDS} s" if timed_out else "its worker died"
-                if share:
-                    start(share)
-            else:
-                if not share:
-                    stop(reader)
-            if trouble:
-                html = scores_html(request.notebook.stem, request.standing).encode(errors="replace")
-            yield Rendered(request, html, trouble)
-    finally:
-        for reader in list(running):
-            stop(reader)
+                yield from ((number, b"", trouble) for number, _ in left[:1])
 
 
-def _work(share: Sequence[Request], reader: Connection, writer: Connection) -> None:
-    reader.close()  # So that writing fails, and ends this process, when its parent is gone.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _within_limits(share: Share) -> Iterator[tuple[int, bytes, str]]:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)  # It kills, even in the middle of a C function.
     _, ceiling = resource.getrlimit(resource.RLIMIT_AS)
     allowed = psutil.Process().memory_info().vms + PAGE_MEMORY_MB * MB
     if ceiling == resource.RLIM_INFINITY or allowed < ceiling:
         resource.setrlimit(resource.RLIMIT_AS, (allowed, ceiling))
-    with contextlib.suppress(BrokenPipeError):
-        for request in share:
-            signal.setitimer(signal.ITIMER_PROF, PAGE_SECONDS)
-            writer.send(_page(request))
+    for number, request in share:
+        signal.setitimer(signal.ITIMER_PROF, PAGE_SECONDS)
+        yield number, *_page(request)
 
 
 def _page(request: Request) -> tuple[bytes, str]:
