@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.15
+  - blake3>=1.0,<2
   - configurable-http-proxy
   - jupyterhub>=5.4,<7
   - matplotlib-base>=3.9,<4

@@ -27,10 +27,6 @@ Item = TypeVar("Item")
 LARGE_PIPE = 2**20  # Bytes. Room for a usual page, so that its worker can go on to the next.
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-
-
 class WorkerDied(ClementsError):
     """A worker ended when it had `given` only so many items of its `share`."""
 

@@ -17,13 +17,14 @@ from clements_student.values import Json, NotData, decode, encode
 ALWAYS_OFFERED = {"__main__", "numpy", "matplotlib", "mpl_toolkits", "IPython"}
 BRINGS = {"sklearn": {"scipy", "joblib"}, "seaborn": {"pandas"}, "statsmodels": {"scipy", "pandas"}}
 TITLES = {"sklearn": "scikit-learn", "scipy": "SciPy"}
+SEEDED = random.Random(0).getstate()
 FIRST_DRAWS = random.Random(0).random(), np.random.RandomState(0).random()
 
 
 def invoke(function: Callable[..., Any], call: Json, driver: Json = None) -> Json:
     """Call `function` on fresh arguments, in a state that no earlier code has shaped."""
     args, drive = decode(call), driver and decode(driver)
-    random.seed(0)
+    random.setstate(SEEDED)  # As `random.seed(0)` does, in half the time.
     np.random.seed(0)
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from nbgrader.api import Gradebook
 
+from clements.cores import available_cores
 from clements.course import Course
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
 from clements.pages.feedback import is_up_to_date
 from clements.pages.workers import Request, render_pages
-from clements.parallel import available_cores
 from clements.submission.files import RECEIPTS
 
 BATCH = 250  # Students whose verdicts are in memory at a time.

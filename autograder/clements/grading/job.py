@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -111,7 +112,7 @@ def _read(path: Path, name: str, ours: bool) -> Json:
         raise ClementsError(f"{path} is in {language}. Clements grades Python only.")
     for cell in notebook.cells:  # Saved outputs would travel to every worker.
         cell.get("outputs", []).clear()
-    return notebook
+    return json.loads(json.dumps(notebook))  # Plain dicts are quicker to read and to write.
 
 
 def _files(folder: Path, course: Course) -> dict[str, bytes]:

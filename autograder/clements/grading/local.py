@@ -1,11 +1,11 @@
 """Grade on this machine. Each worker reads and writes its students' files itself."""
 
 import contextlib
-import functools
 import multiprocessing
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from clements.cores import keep_to, own_cores
 from clements.errors import NeedsAttention
 from clements.grading import worker
 from clements.grading.folders import Folders, Outcome
@@ -17,18 +17,30 @@ def grading(
     folders: Folders, grade: worker.Grade, students: list[str], count: int
 ) -> Iterator[Iterator[Outcome]]:
     """Outcomes as they finish. One worker is this process, and more are forks of it."""
-    work = functools.partial(_graded, folders, grade)
     if count == 1:
         try:
-            yield work(students)
+            yield _graded(folders, grade, students)
         finally:
             worker.retire()
         return
     taken = multiprocessing.get_context("fork").Value("i", 0)
+
+    def work(cores: list[int]) -> Iterator[Outcome]:
+        keep_to(cores)
+        yield from _graded(folders, grade, _not_yet_taken(students, taken))
+
     with Workers(work) as workers:  # When they are killed, their sandboxes notice and clean up.
-        for _ in range(count):
-            workers.start(_not_yet_taken(students, taken))
+        for cores in _shared_out(own_cores(), count):
+            workers.start(cores)
         yield workers.items()
+
+
+def _shared_out(cores: list[int], count: int) -> list[list[int]]:
+    """With a core for each worker, each keeps to its own, or they would often queue for one.
+
+    With cores to spare the system chooses, since it knows which ones others are using.
+    """
+    return [[core] for core in cores] if len(cores) == count else [cores] * count
 
 
 def _not_yet_taken(students: list[str], taken: Any) -> Iterator[str]:

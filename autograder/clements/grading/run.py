@@ -9,6 +9,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from clements.authoring.course_key import EarlyKey
+from clements.cores import available_cores
 from clements.course import Course
 from clements.errors import NeedsAttention
 from clements.gradebook import due_dates
@@ -27,7 +28,6 @@ from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
 from clements.grading.folders import Folders, Outcome
 from clements.grading.job import Job
-from clements.parallel import available_cores
 from clements.sandbox.starting import start_template
 from clements.terminal import progress
 

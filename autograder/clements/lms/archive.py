@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import functools
-import hashlib
 import stat
 import threading
 import unicodedata
@@ -12,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from blake3 import blake3
 from isal import isal_zlib
 
 from clements.limits import MB
@@ -61,9 +61,10 @@ class ArchiveEntry:
     def packed_digest(self) -> bytes:
         """While this is the same, so are the chunks, and it takes far less time than they do.
 
-        The zip's own checksum would not do: two files can be made to share one.
+        The zip's own checksum would not do: two files can be made to share one. SHA-256 would
+        take four times as long.
         """
-        running = hashlib.sha256(ascii((self.size, self.crc, self.is_deflated)).encode())
+        running = blake3(ascii((self.size, self.crc, self.is_deflated)).encode())
         with self._naming_damage():
             for chunk in self.packed():
                 running.update(chunk)

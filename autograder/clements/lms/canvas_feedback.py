@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from clements.building.handout import packed_cell, with_packed_cell
+from clements.cores import available_cores
 from clements.course import Course
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.standing import Standing
@@ -17,7 +18,7 @@ from clements.lms.layouts import canvas_attachment
 from clements.lms.parcel import NO_PLACE, UNREADABLE, Parcel
 from clements.lms.record import Receipt
 from clements.pages.notebook import feedback_notebook
-from clements.parallel import Workers, available_cores
+from clements.parallel import Workers
 from clements_student.values import Json
 
 BATCH = 100  # Students whose verdicts a worker reads at a time. Fewer are not worth a process.

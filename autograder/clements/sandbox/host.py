@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from clements.cores import own_cores
 from clements.errors import CannotConfine, ClementsError, NeedsAttention
 from clements.limits import MB
 from clements.sandbox import self_test
@@ -56,7 +57,7 @@ class Sandbox:
             raise
 
     def _wait_until_ready(self) -> Path:
-        ready = self._request(asdict(self.policy))
+        ready = self._request({"policy": asdict(self.policy), "cores": own_cores()})
         if "missing" in ready:
             raise NeedsAttention(
                 f"The assignment needs a package that does not load here ({ready['missing']}). "

@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from clements.cores import keep_to, own_cores
 from clements.limits import Limits
 from clements.sandbox import child, resources
 from clements.sandbox.policy import STAFF_PACKAGES, Policy
@@ -39,8 +40,9 @@ def _serve(control: socket.socket, folder: Path) -> None:
     def answer(message: Any) -> None:
         control.sendall(json.dumps(message).encode() + b"\n")
 
-    if not (fields := json.loads(control.recv(2**16) or "null")):
+    if not (wanted := json.loads(control.recv(2**16) or "null")):
         return None
+    fields, all_cores = wanted["policy"], own_cores()
     policy = Policy(**fields | {"limits": Limits(**fields["limits"])})
     root, support = folder / "scratch", folder / "support"
     root.mkdir()
@@ -55,6 +57,7 @@ def _serve(control: socket.socket, folder: Path) -> None:
     except (OSError, RuntimeError, ValueError) as error:
         return answer({"unconfined": str(error).partition("\n")[0]})
     ceilings = resources.ceilings(policy.limits)
+    keep_to(wanted["cores"])  # It takes turns with its judge, so they can share a core.
     sys.dont_write_bytecode = True
     gc.freeze()  # Children then copy far fewer pages.
     answer({"root": str(root)})
@@ -65,7 +68,8 @@ def _serve(control: socket.socket, folder: Path) -> None:
             message, descriptors, _, _ = socket.recv_fds(control, 2**16, 1)
             match json.loads(message or "null"):
                 case {"start": scratch}:
-                    running.add(pid := _start(descriptors[0], Path(scratch), ceilings, isolation))
+                    pid = _start(descriptors[0], Path(scratch), ceilings, all_cores, isolation)
+                    running.add(pid)
                     answer(pid)
                 case {"end": pid}:
                     answer(None)
@@ -109,7 +113,11 @@ def _prepare_isolation(root: Path, support: Path, policy: Policy) -> "Isolation"
 
 
 def _start(
-    channel: int, scratch: Path, ceilings: dict[int, int], isolation: "Isolation | None"
+    channel: int,
+    scratch: Path,
+    ceilings: dict[int, int],
+    cores: list[int],
+    isolation: "Isolation | None",
 ) -> int:
     """Fork a child, in a process group of its own, which confinement keeps it from leaving."""
     pid = os.fork()
@@ -118,6 +126,7 @@ def _start(
             os.setpgid(0, 0)
             os.chdir(scratch)
             resources.apply(ceilings)
+            keep_to(cores)  # All of them, as a student's kernel has.
             child.main(channel, isolation.enter(scratch) if isolation else None)
         finally:
             os._exit(0)
