@@ -29,6 +29,18 @@ if TYPE_CHECKING:
     from clements.course import Course
 
 ALLOCATIONS_PER_COLLECTION = 500_000  # More than all the imports make.
+LARGEST_KEPT_BLOCK = 2**24  # Bytes.
+
+
+def _tune_process() -> None:
+    # By default, much of a command's time goes to looking for garbage among its imports.
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+    # Our work is spread over processes. NumPy's own threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Having freed a block this large, glibc keeps smaller ones for reuse. Or else it would give
+    # each notebook's memory back to the kernel, and get it afresh for the next. See `man mallopt`.
+    bytes(LARGEST_KEPT_BLOCK)
 
 
 class Commands(click.Group):
@@ -36,11 +48,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         skip_slow_imports()
-        # By default, much of a command's time goes to looking for garbage among its imports.
-        gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-        atexit.register(gc.freeze)
-        # Our work is spread over processes. NumPy's own threads would only spin beside them.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        _tune_process()
         try:
             return super().invoke(ctx)
         except (ClementsError, NeedsAttention) as error:

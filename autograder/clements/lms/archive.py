@@ -19,7 +19,7 @@ from clements.limits import MB
 MAX_FILES = 100_000
 MAX_MB = 10_000
 MAX_PATH = 600
-CHUNK = 2**17  # Bytes. Larger buffers are mapped afresh each time, which costs more than it saves.
+CHUNK = 2**20  # Bytes.
 LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db", ".ipynb_checkpoints"}
 ENCRYPTED, UTF8 = 0x1, 0x800  # Flags of a zip's entry.
 DAMAGE = (zipfile.BadZipFile, EOFError, ValueError, NotImplementedError)
