@@ -25,6 +25,11 @@ def say(step: str, figures: T) -> T:
     return figures
 
 
+def in_own_folder(label: str, step: Callable[[Path], object]) -> object:
+    with tempfile.TemporaryDirectory() as own:
+        return say(label, step(Path(own)))
+
+
 def has_challenge(name: str) -> bool:
     return any(isinstance(item, Challenge) for item in Assignment.load(KIT / name).declared)
 
@@ -41,17 +46,13 @@ def main(folder: Path) -> str:
     figures |= say("ordinary", grading.ordinary_assignment(folder, start_up))
     figures |= say("real mistakes", grading.real_mistakes(courses[grading.LEARNERS_OF]))
     figures |= say("challenge", grading.challenge(folder))
+    pages = {"marking": in_own_folder("marking", marking.figures)}
     figures |= say("scale", commands.at_scale(folder, median))
     figures |= say("commands", commands.small(folder, median))
-    pages = {}
-    steps: dict[str, Callable[[Path], object]] = {
-        "marking": marking.figures,
-        "lms_small": lambda own: lms.figures(own, CLASS),
-        "lms": lms.figures,
-    }
-    for label, step in steps.items():
-        with tempfile.TemporaryDirectory() as own:
-            pages[label] = say(label, step(Path(own)))
+    # Again, beside the commands that are compared with it: a machine's speed drifts.
+    start_up = say("start-up", best_of_three(folder, "nbgrader", "--version"))
+    pages["lms_small"] = in_own_folder("lms_small", lambda own: lms.figures(own, CLASS))
+    pages["lms"] = in_own_folder("lms", lms.figures)
 
     templates = jinja2.Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
@@ -65,6 +66,7 @@ def main(folder: Path) -> str:
         start_up=start_up,
         sample=grading.SAMPLE,
         runs=grading.RUNS,
+        pairs=grading.PAIRS,
         machine=f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}",
         versions={name: version(name) for name in ("nbgrader", "otter-grader")},
     )

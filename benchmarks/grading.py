@@ -17,6 +17,7 @@ from clements.judge.kinds import ANSWER
 
 SAMPLE = 20
 RUNS = 3
+PAIRS = 5
 LEARNERS = Path(__file__).parents[1] / "tests" / "hints" / "learners.json"
 LEARNERS_OF = "logistic_regression"
 Scores = dict[tuple[str, str], float | None]
@@ -133,7 +134,7 @@ def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
         require_equal(ours, scores(graded, name), CLASS)
         return taken
 
-    pairs = [(with_workers(1), with_workers(2)) for _ in range(RUNS)]
+    pairs = [(with_workers(1), with_workers(2)) for _ in range(PAIRS)]
     figures["one_worker"], figures["two_workers"] = map(statistics.median, zip(*pairs, strict=True))
 
     figures["one"] = seconds(ungraded_copy(course, "one", 1), "clements", "grade", name)

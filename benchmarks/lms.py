@@ -11,9 +11,10 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.grading import simulated_course
+from benchmarks.grading import RUNS, simulated_course
 from benchmarks.timing import Cost, measure, seconds
 from clements.building.handout import packed_cell, with_packed_cell
 from clements.course import Course
@@ -69,11 +70,18 @@ def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:
     seconds(root, "clements", "roster", "class.csv")
     found = {}
 
-    def timed(label: str, *arguments: object) -> None:
-        found[label] = measure(root, [("clements", *arguments)], memory=True)
+    def timed(label: str, *command: object, makes: Sequence[Path] = ()) -> None:
+        """The median run. What it `makes` is removed before each."""
+        costs = []
+        for _ in range(RUNS):
+            for made in makes:
+                Course.open(root).remove(made)
+            costs.append(measure(root, [command], memory=True))
+        found[label] = sorted(costs, key=lambda cost: cost.seconds)[RUNS // 2]
 
     def timed_return(label: str) -> None:
-        timed(label, "return", NAME, "--to", back := folder / "back.zip")
+        back = folder / "back.zip"
+        timed(label, "clements", "return", NAME, "--to", back, makes=[back])
         with zipfile.ZipFile(back) as archive:
             if len(archive.namelist()) != students:
                 raise SystemExit(f"{len(archive.namelist())} of {students} students got feedback.")
@@ -81,12 +89,12 @@ def figures(folder: Path, students: int = 2000) -> dict[str, Cost]:
 
     download(path := folder / "download.zip", notebooks, students)
     unpacked = folder / "unpacked"
-    found["unpacking it with `zipfile`, for comparison"] = measure(
-        root, [("python", "-m", "zipfile", "-e", path, unpacked)], memory=True
-    )
+    unzip = "python", "-m", "zipfile", "-e", path, unpacked
+    timed("unpacking it with `zipfile`, for comparison", *unzip, makes=[unpacked])
     shutil.rmtree(unpacked)
-    timed("collect", "collect", NAME, path)
-    timed("collect again", "collect", NAME, path)
+    collect = "clements", "collect", NAME, path
+    timed("collect", *collect, makes=[root / "submitted", root / "collected" / NAME])
+    timed("collect again", *collect)
     grade_by_copying(root, ids)
     timed_return("return notebooks")
     shutil.rmtree(root / "collected")  # It then returns pages, as for every other platform.

@@ -46,7 +46,8 @@ def measure(folder: Path, commands: Sequence[Sequence[object]], memory: bool = F
         ]
         while memory and running[0].poll() is None:
             peak = max(peak, _memory_in_use())
-            time.sleep(0.25)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                running[0].wait(0.25)
         if any([process.wait() for process in running]):  # noqa: C419 - wait for all
             log.seek(0)
             raise SystemExit(f"{commands} failed:\n{log.read()[-3000:]}")

@@ -54,7 +54,10 @@ def clements(course, *args, check=True):
 
 
 def nbgrader(course, *args, check=True):
-    return run("nbgrader", *args, cwd=course, check=check)
+    """The real script, spared an optional import of jsonschema's that is most of its start-up."""
+    spared = "import runpy, sys; sys.modules['rfc3987_syntax'] = None; "
+    script = f"{spared}runpy.run_path({str(BIN / 'nbgrader')!r}, run_name='__main__')"
+    return run("python", "-P", "-c", script, *args, cwd=course, check=check)
 
 
 def copy_course(source, target):
