@@ -127,6 +127,7 @@ def in_depth(course: Path, name: str, start_up: float) -> dict[str, float]:
 
     copy = ungraded_copy(course, "autograde")
     figures["autograde"] = seconds(copy, "nbgrader", "autograde", name)
+    figures["generate_feedback"] = seconds(copy, "nbgrader", "generate_feedback", name)
     require_equal(ours, scores(copy, name), CLASS)
 
     def with_workers(count: int) -> float:

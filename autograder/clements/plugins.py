@@ -1,11 +1,12 @@
 """Everything by which nbgrader's own commands reach Clements."""
 
 import fnmatch
+import functools
 import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import nbgrader.apps.api
 import nbgrader.apps.autogradeapp
@@ -20,6 +21,11 @@ from clements.course import Course
 from clements.errors import ClementsError
 from clements.exchange.release import ReleaseFeedback
 from clements.gradebook.book import open_gradebook
+
+if TYPE_CHECKING:
+    from clements.grading.feedback import Pages
+
+PAGES_AHEAD = 20  # They are held in memory.
 
 
 def configure(c: Config) -> None:
@@ -162,32 +168,40 @@ class FeedbackExporter(Exporter):
         except ClementsError as error:
             self.parent.log.error("%s", error)
             raise NbGraderException(str(error)) from None
+        self._course = Course.of(self.parent.coursedir, self.config)
+        self._ready: dict[str, Pages] = {}  # By assignment.
 
     def _file_extension_default(self) -> str:
         return ".html"
 
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
-        from clements.gradebook.late import store_penalties
-        from clements.gradebook.standings import standings
-        from clements.grading.feedback import write_feedback
-        from clements.pages.feedback import pending_html
-        from clements.pages.workers import Request, render_pages
+        from clements.grading.feedback import write_for_partners
 
         assert self.parent
-        course, names = Course.of(self.parent.coursedir, self.config), resources["nbgrader"]
-        name, who = names["assignment"], names["student"]
-        with open_gradebook(course) as book:
-            standing = standings(course, book, name, [who], verdicts=True)[who]
-            store_penalties(book, [standing])
-            if standing.partners:  # nbgrader asks only for those who have a notebook.
-                partners = standings(course, book, name, standing.partners)
-                write_feedback(course, book, name, partners.values())
-        resources = resources | {"output_extension": ".html"}
+        names = resources["nbgrader"]
+        name, who, title = names["assignment"], names["student"], names["notebook"]
+        if (who, title) not in self._ready.get(name, ()):
+            self._ready[name] = self._make_pages(name, who, title)
+        page = self._ready[name].pop((who, title))
+        standing = page.request.standing
+        write_for_partners(self._course, name, standing)  # nbgrader asks only for the author.
         if not standing.is_current:
             self.parent.log.warning("%s: %s. Autograde %s first.", who, standing.status, name)
-            return pending_html(names["notebook"], standing), resources
-        notebook = course.autograded(name, standing.author) / Path(filename).name
-        (page,) = render_pages([Request(notebook, standing)], 1, not _has_threads())
         if page.trouble:
             self.parent.log.error("The notebook of %s cannot be shown: %s.", who, page.trouble)
-        return page.html.decode(), resources
+        return page.html.decode(), resources | {"output_extension": ".html"}
+
+    def _make_pages(self, name: str, who: str, title: str) -> "Pages":
+        """This one, and those that nbgrader will ask for next. Together they cost far less."""
+        from clements.grading.feedback import pages_of
+
+        asked = [(n["student"], n["notebook"]) for n in self._asked if n["assignment"] == name]
+        coming = asked[asked.index((who, title)) :][:PAGES_AHEAD]
+        return pages_of(self._course, name, coming, may_fork=not _has_threads())
+
+    @functools.cached_property
+    def _asked(self) -> list[dict[str, str]]:
+        """The names of every notebook of this command, in the order in which nbgrader goes."""
+        command: Any = self.parent
+        files = (one for _, own in sorted(command.assignments.items()) for one in sorted(own))
+        return [command.init_single_notebook_resources(one)["nbgrader"] for one in files]

@@ -14,6 +14,7 @@ from gradebook_support import MEDIAN, QUESTION, give, grade, page, picture
 from benchmarks import ordinary
 from clements.gradebook import digests
 from clements.gradebook.standing import Outdated
+from clements.plugins import PAGES_AHEAD
 from clements.submission.timestamps import parse_timestamp
 from support import (
     NAME,
@@ -30,6 +31,7 @@ from support import (
     prose,
     results,
     submit,
+    submit_class,
 )
 from term.term_support import command, configure, exported, reported, told, words
 
@@ -112,6 +114,23 @@ def test_a_notebook_replaced_under_the_same_size_and_times(marked, monkeypatch):
     assert "6 / 10" in told(marked, "bob")
     assert "1 graded, 1 unchanged" in grade(marked)
     assert "7 / 10" in told(marked, "ann")
+
+
+def test_nbgrader_writes_each_student_the_page_that_we_would(course):
+    """It asks for pages one by one, and they are made in batches. It skips those that exist."""
+    students = list(submit_class(course, 2 * PAGES_AHEAD + 5))
+    (course / "clements.toml").write_text(f'[assignments.{NAME}]\npartners = [["s030", "mate"]]')
+    with gradebook(course) as book:
+        book.add_student("mate")
+    grade(course)
+    pages = {who: feedback(course, who) for who in (*students, "mate")}
+    for who in (*students[1:5], *students[PAGES_AHEAD:], "mate"):
+        shutil.rmtree(course / "feedback" / who)
+    submit(course, "s003", answered(course))
+
+    assert "s003: not graded yet" in nbgrader(course, "generate_feedback", NAME)
+    assert told(course, "s003").endswith("will take the place of this page.")
+    assert [who for who, page in pages.items() if feedback(course, who) != page] == ["s003"]
 
 
 def test_scores_that_another_program_wrote_are_not_final(marked):

@@ -1,6 +1,6 @@
 """Bring students' feedback pages up to date with the gradebook."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,13 +8,17 @@ from nbgrader.api import Gradebook
 
 from clements.cores import available_cores
 from clements.course import Course
+from clements.gradebook.book import open_gradebook
+from clements.gradebook.late import store_penalties
 from clements.gradebook.standing import Standing
 from clements.gradebook.standings import standings
-from clements.pages.feedback import is_up_to_date
-from clements.pages.workers import Request, render_pages
+from clements.pages.feedback import is_up_to_date, pending_html
+from clements.pages.workers import Rendered, Request, render_pages
 from clements.submission.files import RECEIPTS
 
 BATCH = 250  # Students whose verdicts are in memory at a time.
+
+Pages = dict[tuple[str, str], Rendered]  # By student and notebook.
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,31 @@ def write_feedback(
     return written
 
 
+def pages_of(
+    course: Course, name: str, notebooks: Sequence[tuple[str, str]], may_fork: bool
+) -> Pages:
+    """For nbgrader to write. `notebooks` are students with titles, and need not be current."""
+    with open_gradebook(course) as book:
+        found = standings(course, book, name, {who for who, _ in notebooks}, verdicts=True)
+        store_penalties(book, found.values())
+    requests = [_request(course, name, found[who], title) for who, title in notebooks]
+    current = [request for request in requests if request.standing.is_current]
+    pages = list(render_pages(current, available_cores(), may_fork))
+    pages += [
+        Rendered(request, pending_html(request.notebook.stem, request.standing).encode())
+        for request in requests
+        if not request.standing.is_current
+    ]
+    return {(page.request.standing.student, page.request.notebook.stem): page for page in pages}
+
+
+def write_for_partners(course: Course, name: str, standing: Standing) -> None:
+    if standing.partners:
+        with open_gradebook(course) as book:
+            partners = standings(course, book, name, standing.partners)
+            write_feedback(course, book, name, partners.values())
+
+
 def _is_done(course: Course, name: str, standing: Standing) -> bool:
     folder = course.feedback(name, standing.student)
     return all(is_up_to_date(folder / f"{title}.html", standing) for title in standing.notebook_ids)
@@ -60,8 +89,11 @@ def _is_done(course: Course, name: str, standing: Standing) -> bool:
 def _requests(course: Course, name: str, batch: Iterable[Standing]) -> Iterator[Request]:
     for standing in batch:
         for title in standing.notebook_ids if standing.is_current else ():
-            folder = course.autograded(name, standing.author)
-            yield Request(folder / f"{title}.ipynb", standing)
+            yield _request(course, name, standing, title)
+
+
+def _request(course: Course, name: str, standing: Standing, title: str) -> Request:
+    return Request(course.autograded(name, standing.author) / f"{title}.ipynb", standing)
 
 
 def _write(course: Course, folder: Path, request: Request, html: bytes) -> None:

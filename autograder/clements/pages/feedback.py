@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from clements.gradebook.standing import Mark, Standing
 from clements.judge.key import PartVerdict, Verdict, grade_id
-from clements.pages.html import render
+from clements.pages.html import TEMPLATES, render
 from clements.pages.markdown import Pictures
 from clements.submission.files import is_picture, walk
 from clements.submission.master import nbgrader_metadata
@@ -124,6 +124,11 @@ def _exercise_block(verdict: Verdict, title: str, standing: Standing) -> Block:
         verdict=verdict,
         parts=list(zip(verdict.parts, marks, strict=True)),
     )
+
+
+def compile_templates() -> None:
+    for name in ("feedback.html", "page.html"):
+        TEMPLATES.get_template(name)
 
 
 def feedback_html(path: Path, standing: Standing) -> str:

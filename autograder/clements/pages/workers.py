@@ -10,7 +10,7 @@ import psutil
 
 from clements.gradebook.standing import Standing
 from clements.limits import MB
-from clements.pages.feedback import feedback_html, scores_html
+from clements.pages.feedback import compile_templates, feedback_html, scores_html
 from clements.parallel import WorkerDied, Workers
 
 PAGE_SECONDS = 10  # Of CPU time.
@@ -41,6 +41,7 @@ Share = Sequence[tuple[int, Request]]  # With the number of each request.
 
 def render_pages(requests: Sequence[Request], workers: int, may_fork: bool) -> Iterator[Rendered]:
     """Each page as it is finished."""
+    compile_templates()  # Once, and not in each fork: it takes as long as ten pages.
     count = min(workers, -(-len(requests) // PAGES_PER_WORKER))
     shares = [list(enumerate(requests))[first::count] for first in range(count)]
     for number, html, trouble in _in_workers(shares, may_fork):
