@@ -39,6 +39,7 @@ def at_scale(folder: Path, name: str) -> dict[str, float]:
 def small(folder: Path, name: str) -> dict[str, float]:
     course = folder / "whole"
     figures = {"init": seconds(folder, "clements", "init", course)}
+    figures["next_term"] = seconds(folder, "clements", "init", "next", "--from", course)
     figures["update"] = seconds(course, "clements", "update")
     figures["verify"] = seconds(course, "clements", "verify", name)
     scripts = {

@@ -210,6 +210,20 @@ extensions = {{ ada = 2 }}  # Ada is ill.
 """
 
 
+def test_next_term_s_values_have_the_data_of_its_new_seed(tmp_path):
+    name = "bayes_classifier"
+    command(tmp_path, "init", "spring", "--only", name)
+    command(tmp_path, "init", "autumn", "--from", "spring")
+
+    def data(term):
+        checks = tmp_path / term / "release" / name / f"{name}.checks.json"
+        return json.loads(checks.read_text())["scarce_errors"]["data"]
+
+    first = data("autumn")
+    command(tmp_path / "autumn", "build", "--redraw")
+    assert data("spring") != first == data("autumn")
+
+
 def test_next_term(course, newer, tmp_path):
     retitle(course / "assignments" / NAME, "Week 2")
     (course / "clements.toml").write_text(SETTINGS)

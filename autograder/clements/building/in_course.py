@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from dataclasses import dataclass
 from pathlib import Path
 
 from nbgrader.converters import GenerateAssignment, NbGraderException
@@ -25,18 +26,34 @@ from clements.submission.master import nbgrader_metadata
 from clements_student.values import Json
 
 
+@dataclass(frozen=True)
+class Draw:
+    """A new seed for an assignment, and its public checks with the data that the seed gives.
+
+    Making one takes as long as the rest of a build, and needs no course, so it can be done ahead.
+    """
+
+    seed: str
+    checks: str
+
+    @classmethod
+    def new(cls, assignment: Assignment, public: str) -> "Draw":
+        seed = _new_seed()
+        return cls(seed, with_course_data(public, assignment, int(seed, 16), None))
+
+
 def build_in_course(
     course: Course,
     assignment: Assignment,
     force: bool = False,
-    checks: str | None = None,
+    draw: Draw | None = None,
     redraw: bool = False,
 ) -> Path:
-    """`checks` is the text of the public checks with this course's data, if it is made already.
+    """A `draw` is for an assignment that has no seed yet.
 
     With `redraw`, each value gets new data in place of what was released.
     """
-    name = assignment.name
+    name, checks = assignment.name, draw.checks if draw else None
     notebook = source_notebook(assignment, course.settings.assignment(name).written == "graded")
     packages, limits = course.settings.assignment(name).packages, course.settings.limits
     public = with_settings(checks or public_checks(assignment), packages, limits.check_seconds)
@@ -50,7 +67,7 @@ def build_in_course(
         )
     _keep_graded_cells(course, name, notebook)
     if not (assignment.folder / "seed.txt").exists():
-        course.write(assignment.folder / "seed.txt", new_seed().encode())
+        course.write(assignment.folder / "seed.txt", (draw.seed if draw else _new_seed()).encode())
     held = folder / f"{name}.checks.json"
     released = held.read_text(encoding="utf-8") if held.exists() and not redraw else checks
     public = with_course_data(public, assignment, assignment.course_seed(), released)
@@ -66,7 +83,7 @@ def build_in_course(
     return course.release(name)
 
 
-def new_seed() -> str:
+def _new_seed() -> str:
     return secrets.token_hex(16)
 
 

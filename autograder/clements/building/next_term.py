@@ -11,11 +11,13 @@ from typing import Any
 import tomlkit
 
 from clements.authoring.assignment import Assignment, names_in
+from clements.authoring.public import public_checks
 from clements.building.gitignore import write_gitignore
-from clements.building.in_course import build_in_course, generate
+from clements.building.in_course import Draw, build_in_course, generate
 from clements.building.scaffold import TEMPLATES, course_id_of
 from clements.course import CONFIG, SETTINGS, Course
 from clements.errors import ClementsError
+from clements.parallel import meanwhile
 
 # A setting is carried over only if it is known to name no student, date or LMS column.
 LASTING = {"confine", "limits", "timezone", "late"}
@@ -39,13 +41,20 @@ class NextTerm:
     left_out: list[str]
 
     def build(self) -> Iterator[str]:
-        """Building draws the new seeds."""
-        for name in self.names:
-            if self.course.authored(name).is_dir():
-                build_in_course(self.course, Assignment.load(self.course.authored(name)))
-            else:
-                generate(self.course, name)
-            yield name
+        """Each with a new seed."""
+        folders = {name: self.course.authored(name) for name in self.names}
+        with meanwhile(_draw(folder) for folder in folders.values() if folder.is_dir()) as draws:
+            for name, folder in folders.items():
+                if folder.is_dir():
+                    build_in_course(self.course, Assignment.load(folder), draw=next(draws))
+                else:
+                    generate(self.course, name)
+                yield name
+
+
+def _draw(folder: Path) -> Draw:
+    assignment = Assignment.load(folder)
+    return Draw.new(assignment, public_checks(assignment))
 
 
 def copy_course(earlier: Course, root: Path) -> NextTerm:

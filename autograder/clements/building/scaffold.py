@@ -6,15 +6,13 @@ import re
 import shutil
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from clements.authoring.assignment import KIT, PACKAGE, Assignment, names_in
-from clements.authoring.public import with_course_data
 from clements.building import kit
 from clements.building.gitignore import write_gitignore
 from clements.building.handout import handout_path, write_handout
-from clements.building.in_course import build_in_course, new_seed
+from clements.building.in_course import Draw, build_in_course
 from clements.course import CONFIG, SETTINGS, Course, replacing
 from clements.errors import ClementsError
 from clements.gradebook.assignments import built_names
@@ -22,14 +20,6 @@ from clements.gradebook.book import open_gradebook
 from clements.parallel import meanwhile
 
 TEMPLATES = PACKAGE / "templates"
-
-
-@dataclass(frozen=True)
-class _Draw:
-    """A new seed for a kit assignment, and its public checks with the data that the seed gives."""
-
-    seed: str
-    checks: str
 
 
 def kit_names(only: Sequence[str]) -> list[str]:
@@ -52,7 +42,7 @@ def init(root: Path, names: Sequence[str]) -> Iterator[str]:
     with open_gradebook(course) as book:
         recorded = built_names(book)
     absent = [name for name in names if _is_absent(course, name)]
-    with meanwhile(map(_draw, absent)) as draws:  # They take as long as all the rest.
+    with meanwhile(map(_draw, absent)) as draws:
         for name in names:
             if name in absent:
                 yield _add(course, name, next(draws))
@@ -94,12 +84,12 @@ def _complete(course: Course, name: str, is_recorded: bool) -> str:
     return f"completed {name}"
 
 
-def _draw(name: str) -> _Draw:
-    seed, public = new_seed(), (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
-    return _Draw(seed, with_course_data(public, Assignment.load(KIT / name), int(seed, 16), None))
+def _draw(name: str) -> Draw:
+    public = (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
+    return Draw.new(Assignment.load(KIT / name), public)
 
 
-def _add(course: Course, name: str, draw: _Draw) -> str:
+def _add(course: Course, name: str, draw: Draw) -> str:
     folder, source = course.authored(name), course.source(name)
     said = f"added {name}"
     if source.exists():  # The built notebook is all that is left of any changes to the lesson.
@@ -108,8 +98,7 @@ def _add(course: Course, name: str, draw: _Draw) -> str:
         course.copy(source, backup)
         said = f"restored {name} from the kit, with a new seed. Its old source is in {backup}"
     _copy_from_kit(course, name)
-    course.write(folder / "seed.txt", draw.seed.encode())
-    build_in_course(course, Assignment.load(folder), force=True, checks=draw.checks)
+    build_in_course(course, Assignment.load(folder), force=True, draw=draw)
     return said
 
 
