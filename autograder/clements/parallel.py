@@ -7,13 +7,14 @@ stop a running task, nor say at which item a worker died.
 import contextlib
 import fcntl
 import gc
+import itertools
 import multiprocessing
 import os
 import pickle
 import signal
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -112,6 +113,13 @@ def meanwhile(generator: Iterator[Item]) -> Iterator[Iterator[Item]]:
     with workers:
         workers.start(generator)
         yield workers.items()
+
+
+@contextlib.contextmanager
+def made_ahead(make: Callable[[Share], Item], shares: Sequence[Share]) -> Iterator[Iterator[Item]]:
+    """`map(make, shares)`, by a worker. The first is made here, in place of waiting for it."""
+    with meanwhile(map(make, shares[1:])) as later:
+        yield itertools.chain(map(make, shares[:1]), later)
 
 
 def _politely(generator: Iterator[Item]) -> Iterator[Item]:

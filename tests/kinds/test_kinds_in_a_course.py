@@ -213,9 +213,9 @@ def test_nbgrader_generates_the_same_release(built, course):
 
 def test_the_public_value_is_wrong_in_every_course(built):
     (value,) = load(built).values
-    public, *courses = (value_key(value, drawn(value, seed), []).right for seed in range(20))
+    public, *courses = (drawn(value, seed).right for seed in range(20))
     assert public not in courses and len(set(courses)) > 3
-    assert released_data(built) != drawn(value, PUBLIC_SEED)
+    assert released_data(built) != drawn(value, PUBLIC_SEED).data
 
 
 def test_released_data_stays_until_it_is_redrawn(course):

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import io
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -52,12 +53,21 @@ def value_key(value: Value, data: Data, earlier: list[str]) -> AnswerKey:
     return AnswerKey(value.name, value.points, form, right, wrong, data, experiment, uses)
 
 
+@dataclass(frozen=True)
+class Drawn:
+    """A value's data, with the reference's result on it, and the form which that sets."""
+
+    data: Data
+    form: AnswerForm
+    right: Any
+
+
 @functools.lru_cache(maxsize=64)
-def drawn(value: Value, seed: int) -> Data:
+def drawn(value: Value, seed: int) -> Drawn:
     """Data on which the value is beyond doubt, and differs from the one on the public data."""
     assert value.draw
     place = f"{where(value.draw)}: in the data of `{value.name}`"
-    public = None if seed == PUBLIC_SEED else _reference(value, drawn(value, PUBLIC_SEED))[1]
+    public = None if seed == PUBLIC_SEED else drawn(value, PUBLIC_SEED).right
     flaws: Counter[str] = Counter()
     for attempt in range(MAX_DRAWS):
         call = value.draw(secret_rng(seed, value.name, attempt))
@@ -65,15 +75,16 @@ def drawn(value: Value, seed: int) -> Data:
         if len(arguments) != len(value.variables):
             raise ClementsError(f"{place}, return call({', '.join(value.variables)}).")
         data = dict(zip(value.variables, arguments, strict=True))
-        flaw = _flaw(value, data, public)
+        draw = Drawn(data, *_reference(value, data))
+        flaw = _flaw(value, draw, public)
         if not flaw:
-            return data
+            return draw
         flaws[flaw] += 1
     raise ClementsError(f"{place}, none of {MAX_DRAWS} draws will do: {flaws.most_common(1)[0][0]}")
 
 
-def _flaw(value: Value, data: Data, public: Any) -> str:
-    form, right = _reference(value, data)
+def _flaw(value: Value, draw: Drawn, public: Any) -> str:
+    data, form, right = draw.data, draw.form, draw.right
     if public is not None and form.same(right, public):
         return "the value is that of the public data. Let `rng` change the data more."
     for name, mistake in value.mistakes.items():
@@ -88,10 +99,6 @@ def _flaw(value: Value, data: Data, public: Any) -> str:
 def _run(function: Function, data: Data) -> Any:
     with contextlib.redirect_stdout(io.StringIO()):
         return function(*decode(list(data.values())))
-
-
-def form_of(value: Value, data: Data) -> AnswerForm:
-    return _reference(value, data)[0]
 
 
 def _reference(value: Value, data: Data) -> tuple[AnswerForm, Any]:

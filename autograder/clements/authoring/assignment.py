@@ -170,7 +170,10 @@ class Assignment:
                     continue
                 earlier = [item.name for item in self.uses(exercise)]
                 if isinstance(exercise, Value):
-                    data = self._released(exercise, checks) if checks else drawn(exercise, seed)
+                    if checks:
+                        data = self._released(exercise, checks)
+                    else:
+                        data = drawn(exercise, seed).data
                     answers.append(value_key(exercise, data, earlier))
                 elif isinstance(exercise, Challenge):
                     known = copies.of_learner(exercise, earlier, KIT / self.name / "checks.py")

@@ -7,7 +7,7 @@ to rest on. Their seeds are public, so they say nothing of a course's own.
 import json
 from collections.abc import Iterator, Sequence
 
-from clements.authoring.answer_keys import PUBLIC_SEED, choice_key, drawn, form_of
+from clements.authoring.answer_keys import PUBLIC_SEED, choice_key, drawn
 from clements.authoring.assignment import Assignment
 from clements.authoring.challenge_keys import example_task
 from clements.authoring.declaration import Exercise, summary, where
@@ -53,8 +53,8 @@ def _form_entry(exercise: Value | Choice | Challenge) -> Json:
         case Choice():
             return entry | {"form": choice_key(exercise).form.to_json()}
         case Value():
-            data = drawn(exercise, PUBLIC_SEED)
-            return entry | {"form": form_of(exercise, data).to_json(), "data": data}
+            public = drawn(exercise, PUBLIC_SEED)
+            return entry | {"form": public.form.to_json(), "data": public.data}
         case Challenge():
             example = example_task(exercise).to_json()
             return entry | {"example": example, "learner_seconds": exercise.seconds}
@@ -70,7 +70,7 @@ def with_course_data(checks: str, assignment: Assignment, seed: int, released: s
     entries, before = json.loads(checks), json.loads(released or "{}")
     for value in assignment.values:
         with assignment.blaming():
-            data = before.get(value.name, {}).get("data") or drawn(value, seed)
+            data = before.get(value.name, {}).get("data") or drawn(value, seed).data
         if len(data) != len(value.variables):
             raise ClementsError(
                 f"{where(value.function)}: `{value.name}` no longer takes the data that was "
@@ -84,7 +84,7 @@ def values_with_old_data(checks: str, assignment: Assignment) -> Iterator[str]:
     """Those whose data in a course's `checks` is not what would be drawn now."""
     for value in assignment.values:
         with assignment.blaming():
-            fresh = drawn(value, assignment.course_seed())
+            fresh = drawn(value, assignment.course_seed()).data
         held = json.loads(checks)[value.name]["data"]
         if difference(decode([*fresh.values()]), decode([*held.values()]), Tolerance()):
             yield value.name

@@ -17,7 +17,7 @@ from clements.building.in_course import Draw, build_in_course, generate
 from clements.building.scaffold import TEMPLATES, course_id_of
 from clements.course import CONFIG, SETTINGS, Course
 from clements.errors import ClementsError
-from clements.parallel import meanwhile
+from clements.parallel import made_ahead
 
 # A setting is carried over only if it is known to name no student, date or LMS column.
 LASTING = {"confine", "limits", "timezone", "late"}
@@ -43,7 +43,7 @@ class NextTerm:
     def build(self) -> Iterator[str]:
         """Each with a new seed."""
         folders = {name: self.course.authored(name) for name in self.names}
-        with meanwhile(_draw(folder) for folder in folders.values() if folder.is_dir()) as draws:
+        with made_ahead(_draw, [one for one in folders.values() if one.is_dir()]) as draws:
             for name, folder in folders.items():
                 if folder.is_dir():
                     build_in_course(self.course, Assignment.load(folder), draw=next(draws))

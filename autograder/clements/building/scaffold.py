@@ -17,7 +17,7 @@ from clements.course import CONFIG, SETTINGS, Course, replacing
 from clements.errors import ClementsError
 from clements.gradebook.assignments import built_names
 from clements.gradebook.book import open_gradebook
-from clements.parallel import meanwhile
+from clements.parallel import made_ahead
 
 TEMPLATES = PACKAGE / "templates"
 
@@ -42,7 +42,7 @@ def init(root: Path, names: Sequence[str]) -> Iterator[str]:
     with open_gradebook(course) as book:
         recorded = built_names(book)
     absent = [name for name in names if _is_absent(course, name)]
-    with meanwhile(map(_draw, absent)) as draws:
+    with made_ahead(_draw, absent) as draws:
         for name in names:
             if name in absent:
                 yield _add(course, name, next(draws))
