@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 
 def own_cores() -> list[int]:
-    """None, on a system that does not say."""
+    """The list is empty on a system that does not say."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 

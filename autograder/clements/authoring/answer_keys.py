@@ -54,7 +54,7 @@ def value_key(value: Value, data: Data, earlier: list[str]) -> AnswerKey:
 
 
 @dataclass(frozen=True)
-class Drawn:
+class ValueData:
     """A value's data, with the reference's result on it, and the form which that sets."""
 
     data: Data
@@ -63,7 +63,7 @@ class Drawn:
 
 
 @functools.lru_cache(maxsize=64)
-def drawn(value: Value, seed: int) -> Drawn:
+def drawn(value: Value, seed: int) -> ValueData:
     """Data on which the value is beyond doubt, and differs from the one on the public data."""
     assert value.draw
     place = f"{where(value.draw)}: in the data of `{value.name}`"
@@ -75,7 +75,7 @@ def drawn(value: Value, seed: int) -> Drawn:
         if len(arguments) != len(value.variables):
             raise ClementsError(f"{place}, return call({', '.join(value.variables)}).")
         data = dict(zip(value.variables, arguments, strict=True))
-        draw = Drawn(data, *_reference(value, data))
+        draw = ValueData(data, *_reference(value, data))
         flaw = _flaw(value, draw, public)
         if not flaw:
             return draw
@@ -83,7 +83,7 @@ def drawn(value: Value, seed: int) -> Drawn:
     raise ClementsError(f"{place}, none of {MAX_DRAWS} draws will do: {flaws.most_common(1)[0][0]}")
 
 
-def _flaw(value: Value, draw: Drawn, public: Any) -> str:
+def _flaw(value: Value, draw: ValueData, public: Any) -> str:
     data, form, right = draw.data, draw.form, draw.right
     if public is not None and form.same(right, public):
         return "the value is that of the public data. Let `rng` change the data more."

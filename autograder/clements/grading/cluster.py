@@ -12,7 +12,7 @@ import click
 from clements.errors import ClementsError, NeedsAttention
 from clements.gradebook.result import Result
 from clements.gradebook.store import Work
-from clements.grading.folders import Folders, Outcome
+from clements.grading.folders import Finished, Folders
 from clements.grading.worker import Grade
 from clements.submission.files import Submission
 
@@ -24,8 +24,8 @@ SCHEDULER_LOST = "The Dask scheduler is gone. Start it, and grade again to finis
 @contextlib.contextmanager
 def grading(
     folders: Folders, grade: Grade, students: list[str], address: str
-) -> Iterator[Iterator[Outcome]]:
-    """Outcomes as they finish."""
+) -> Iterator[Iterator[Finished]]:
+    """Each submission as it is finished."""
     with _dask_client(address) as client:
         submit = functools.partial(client.get_executor(pure=False).submit, grade)
         yield _graded(folders, students, submit, functools.partial(_dask_threads, client, address))
@@ -36,11 +36,11 @@ def _graded(
     students: list[str],
     submit: Callable[[Submission], Future[Result]],
     count_threads: Callable[[], int],
-) -> Iterator[Outcome]:
+) -> Iterator[Finished]:
     window = 2 * count_threads()  # So many submissions are in flight.
     running: dict[Future[Result], tuple[Work, dict[str, bytes]]] = {}
 
-    def finished() -> Iterator[Outcome]:
+    def next_finished() -> Iterator[Finished]:
         while not (done := wait(running, timeout=2, return_when=FIRST_COMPLETED).done):
             count_threads()  # It raises if nothing could ever finish.
         for future in done:
@@ -55,9 +55,9 @@ def _graded(
         else:
             running[submit(submission)] = work, submission.receipts
         if len(running) >= window:
-            yield from finished()
+            yield from next_finished()
     while running:
-        yield from finished()
+        yield from next_finished()
 
 
 def _result(future: Future[Result]) -> Result:

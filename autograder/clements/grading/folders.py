@@ -1,7 +1,6 @@
 """The files of a run: read a submission from submitted/, and write its result to autograded/."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from clements.course import Course
 from clements.errors import NeedsAttention
@@ -12,7 +11,8 @@ from clements.grading.job import Job
 from clements.submission.files import Submission, is_picture
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Finished:
     """What is left to store once the files are written. Its notebooks have only their scores."""
 
     work: Work
@@ -32,18 +32,18 @@ class Folders:
         submission = read_submission(self.course, self.name, student)
         return Work(student, submission.timestamp, submission.digest, listing), submission
 
-    def refuse(self, student: str, cause: NeedsAttention) -> Outcome:
+    def refuse(self, student: str, cause: NeedsAttention) -> Finished:
         """For work that was not read."""
         return self.write(Work(student), {}, Result(attention=str(cause)))
 
-    def write(self, work: Work, receipts: dict[str, bytes], result: Result) -> Outcome:
+    def write(self, work: Work, receipts: dict[str, bytes], result: Result) -> Finished:
         try:
             self._write(work.student, receipts, result)
         except OSError as error:
             self.course.remove(self.course.autograded(self.name, work.student))
             result = Result(attention=f"Its files cannot be written: {error}. Grade it again.")
         scored = {title: replace(one, notebook=b"") for title, one in result.notebooks.items()}
-        return Outcome(work, replace(result, notebooks=scored))
+        return Finished(work, replace(result, notebooks=scored))
 
     def _write(self, student: str, receipts: dict[str, bytes], result: Result) -> None:
         """No file of the student's own is copied, since formgrader would serve it."""

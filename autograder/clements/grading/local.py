@@ -8,15 +8,15 @@ from typing import Any
 from clements.cores import keep_to, own_cores
 from clements.errors import NeedsAttention
 from clements.grading import worker
-from clements.grading.folders import Folders, Outcome
+from clements.grading.folders import Finished, Folders
 from clements.parallel import Workers
 
 
 @contextlib.contextmanager
 def grading(
     folders: Folders, grade: worker.Grade, students: list[str], count: int
-) -> Iterator[Iterator[Outcome]]:
-    """Outcomes as they finish. One worker is this process, and more are forks of it."""
+) -> Iterator[Iterator[Finished]]:
+    """Each submission as it is finished. One worker is this process, and more are forks of it."""
     if count == 1:
         try:
             yield _graded(folders, grade, students)
@@ -25,7 +25,7 @@ def grading(
         return
     taken = multiprocessing.get_context("fork").Value("i", 0)
 
-    def work(cores: list[int]) -> Iterator[Outcome]:
+    def work(cores: list[int]) -> Iterator[Finished]:
         keep_to(cores)
         yield from _graded(folders, grade, _not_yet_taken(students, taken))
 
@@ -54,7 +54,7 @@ def _not_yet_taken(students: list[str], taken: Any) -> Iterator[str]:
         yield students[number]
 
 
-def _graded(folders: Folders, grade: worker.Grade, students: Iterable[str]) -> Iterator[Outcome]:
+def _graded(folders: Folders, grade: worker.Grade, students: Iterable[str]) -> Iterator[Finished]:
     for student in students:
         try:
             work, submission = folders.read(student)

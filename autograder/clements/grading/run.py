@@ -26,7 +26,7 @@ from clements.gradebook.stored import Points
 from clements.grading import cluster, local, worker
 from clements.grading import job as jobs
 from clements.grading.feedback import Written, write_feedback
-from clements.grading.folders import Folders, Outcome
+from clements.grading.folders import Finished, Folders
 from clements.grading.job import Job
 from clements.sandbox.starting import start_template
 from clements.terminal import progress
@@ -100,12 +100,13 @@ def grade_class(
     doubts = {}
     regrading = any(before[who].marks for who in todo)
     with store.in_groups() as save:
-        for work, result in _results(Folders(course, name, job), todo, options):
+        for done in _results(Folders(course, name, job), todo, options):
             if regrading and not backup:
                 backup = back_up(course, book)
-            entries = {one.exercise: one.entry for one in result.verdicts if one.entry}
-            doubts[work.student] = {key: one.doubt for key, one in entries.items() if one.doubt}
-            save(work, result)  # Last: until then, the work counts as not graded.
+            entries = {one.exercise: one.entry for one in done.result.verdicts if one.entry}
+            student = done.work.student
+            doubts[student] = {key: entry.doubt for key, entry in entries.items() if entry.doubt}
+            save(done.work, done.result)  # Last: until then, the work counts as not graded.
 
     after = standings(course, book, name, everyone) if todo else before
     if backup and not _changed(todo, before, after):
@@ -144,7 +145,7 @@ def _changed(
     return [who for who in graded if before[who].marks and before[who].marks != after[who].marks]
 
 
-def _results(folders: Folders, students: list[str], options: Options) -> Iterator[Outcome]:
+def _results(folders: Folders, students: list[str], options: Options) -> Iterator[Finished]:
     """Results as they finish, with their notebooks written. Few are in memory at a time."""
     if not students:
         return
@@ -161,5 +162,5 @@ def _results(folders: Folders, students: list[str], options: Options) -> Iterato
     else:
         workers = 1 if options.in_server else options.workers or available_cores()
         grading = local.grading(folders, grade, students, min(workers, len(students)))
-    with grading as outcomes:
-        yield from progress(outcomes, f"Grading {folders.name}", len(students))
+    with grading as finished:
+        yield from progress(finished, f"Grading {folders.name}", len(students))
