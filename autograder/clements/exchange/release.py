@@ -13,7 +13,7 @@ from nbgrader.utils import notebook_hash
 from clements.course import Course
 from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
-from clements.gradebook.late import store_penalties
+from clements.gradebook.penalties import store_penalties
 from clements.gradebook.rules import Rules
 from clements.gradebook.standing import Standing, Status
 from clements.gradebook.standings import standings
@@ -55,7 +55,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
                 rules = Rules(self.course, book)
                 students = rules.with_partners(self.name, self._chosen())
                 found = standings(self.course, book, self.name, students)
-                store_penalties(book, found.values())
+                store_penalties(self.course, book, self.name, found)
                 trouble = write_feedback(self.course, book, self.name, found.values()).trouble
                 withheld = dict(self.uncollected(rules, found))
         except ClementsError as error:

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -14,12 +14,11 @@ from nbgrader.preprocessors import AssignLatePenalties
 
 from clements.course import SETTINGS, Course
 from clements.errors import ClementsError
-from clements.gradebook.book import writing
 from clements.gradebook.deadlines import written
 from clements.gradebook.roster import enrolled
 from clements.gradebook.rules import Rules
 from clements.gradebook.standing import Penalty, Standing
-from clements.gradebook.tables import ASSIGNMENTS, NOTEBOOKS, STUDENTS
+from clements.gradebook.tables import ASSIGNMENTS, STUDENTS
 from clements.plurals import count_text
 from clements.settings import LatePolicy
 
@@ -78,19 +77,6 @@ class LateRules:
     @functools.cached_property
     def _plugin(self) -> Any:
         return _load_plugin(self.course)
-
-
-def store_penalties(book: Gradebook, standings: Iterable[Standing]) -> None:
-    """Put them where formgrader and nbgrader's API read them."""
-    rows = [
-        {"row": row, "late_submission_penalty": one.penalty and one.penalty.shares.get(title)}
-        for one in standings
-        if not one.filed_under
-        for title, row in one.notebook_ids.items()
-    ]
-    if rows:
-        with writing(book) as db:
-            db.execute(NOTEBOOKS.update().where(NOTEBOOKS.c.id == sql.bindparam("row")), rows)
 
 
 def _scores(standing: Standing) -> Iterator[tuple[str, float]]:

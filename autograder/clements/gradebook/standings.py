@@ -68,6 +68,24 @@ def standings(
     return found
 
 
+def changed_since(
+    course: Course, book: Gradebook, name: str, earlier: Collection[Standing]
+) -> dict[str, Standing]:
+    """Those that are no longer as they were, as they are now.
+
+    Ask after writing something from a standing. Another TA may have changed a mark meanwhile and
+    finished first, and then what is newer has been overwritten.
+    """
+    now = standings(course, book, name, [one.student for one in earlier]) if earlier else {}
+    changed = (one.student for one in earlier if _facts(one) != _facts(now[one.student]))
+    return {who: now[who] for who in changed}
+
+
+def _facts(standing: Standing) -> Standing:
+    """The digest answers for the verdicts. A course's late plug-in need not give the same twice."""
+    return replace(standing, verdicts=[], penalty=None)
+
+
 def work_has_changed(course: Course, book: Gradebook, name: str, who: str) -> bool:
     """Whether a graded student is `Outdated.WORK`. This is quick enough to ask at each mark."""
     if not course.has_submitted(name, who):

@@ -9,9 +9,9 @@ from nbgrader.api import Gradebook
 from clements.cores import available_cores
 from clements.course import Course
 from clements.gradebook.book import open_gradebook
-from clements.gradebook.late import store_penalties
+from clements.gradebook.penalties import store_penalties
 from clements.gradebook.standing import Standing
-from clements.gradebook.standings import standings
+from clements.gradebook.standings import changed_since, standings
 from clements.pages.feedback import is_up_to_date, pending_html
 from clements.pages.workers import Rendered, Request, render_pages
 from clements.submission.files import RECEIPTS
@@ -37,23 +37,31 @@ def write_feedback(
     workers: int | None = None,
     may_fork: bool = False,
 ) -> Written:
-    """Write the pages that are missing or out of date, for those whose result is current."""
+    """Write the pages that are missing or out of date, for those whose result is current.
+
+    Another TA may be marking meanwhile, so a page is made again until its standing has held still.
+    """
     due = [one.student for one in wanted if one.is_current and not _is_done(course, name, one)]
     written = Written()
     for start in range(0, len(due), BATCH):
-        batch = standings(course, book, name, due[start : start + BATCH], verdicts=True)
-        requests = list(_requests(course, name, batch.values()))
-        for page in render_pages(requests, workers or available_cores(), may_fork):
-            who = page.request.standing.student
-            try:
-                _write(course, course.feedback(name, who), page.request, page.html)
-            except OSError as error:
-                written.trouble[who] = f"It cannot be written: {error}."
-                continue
-            written.students.add(who)
-            if page.trouble:
-                written.trouble[who] = f"The notebook cannot be shown: {page.trouble}."
+        students = due[start : start + BATCH]
+        while students:
+            batch = standings(course, book, name, students, verdicts=True).values()
+            requests = list(_requests(course, name, batch))
+            for page in render_pages(requests, workers or available_cores(), may_fork):
+                _deliver(course, name, page, written)
+            changed = changed_since(course, book, name, batch)
+            for standing in changed.values():
+                if not standing.is_current:
+                    remove_pages(course, name, standing.student)
+            students = list(changed)
     return written
+
+
+def remove_pages(course: Course, name: str, student: str) -> None:
+    """Their folder stays, to show that this student is owed new ones."""
+    for path in course.feedback(name, student).glob("[!.]*"):  # A hidden one is another's draft.
+        course.remove(path)
 
 
 def pages_of(
@@ -62,7 +70,7 @@ def pages_of(
     """For nbgrader to write. `notebooks` are students with titles, and need not be current."""
     with open_gradebook(course) as book:
         found = standings(course, book, name, {who for who, _ in notebooks}, verdicts=True)
-        store_penalties(book, found.values())
+        store_penalties(course, book, name, found)
     requests = [_request(course, name, found[who], title) for who, title in notebooks]
     current = [request for request in requests if request.standing.is_current]
     pages = list(render_pages(current, available_cores(), may_fork))
@@ -94,6 +102,18 @@ def _requests(course: Course, name: str, batch: Iterable[Standing]) -> Iterator[
 
 def _request(course: Course, name: str, standing: Standing, title: str) -> Request:
     return Request(course.autograded(name, standing.author) / f"{title}.ipynb", standing)
+
+
+def _deliver(course: Course, name: str, page: Rendered, written: Written) -> None:
+    who = page.request.standing.student
+    try:
+        _write(course, course.feedback(name, who), page.request, page.html)
+    except OSError as error:
+        written.trouble[who] = f"It cannot be written: {error}."
+        return
+    written.students.add(who)
+    if page.trouble:
+        written.trouble[who] = f"The notebook cannot be shown: {page.trouble}."
 
 
 def _write(course: Course, folder: Path, request: Request, html: bytes) -> None:

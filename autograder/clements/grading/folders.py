@@ -7,6 +7,7 @@ from clements.errors import NeedsAttention
 from clements.gradebook.digests import listing_digest, read_submission
 from clements.gradebook.result import Result
 from clements.gradebook.store import Work
+from clements.grading.feedback import remove_pages
 from clements.grading.job import Job
 from clements.submission.files import Submission, is_picture
 
@@ -48,14 +49,12 @@ class Folders:
     def _write(self, student: str, receipts: dict[str, bytes], result: Result) -> None:
         """No file of the student's own is copied, since formgrader would serve it."""
         course, name = self.course, self.name
-        folder, feedback = course.autograded(name, student), course.feedback(name, student)
+        folder = course.autograded(name, student)
         if result.attention:
-            course.remove(feedback)
+            course.remove(course.feedback(name, student))
             course.remove(folder)
             return
-        # The old pages go, but their folder stays to show that this student is owed new ones.
-        for path in feedback.glob("[!.]*"):  # A hidden file is the draft of another TA's run.
-            course.remove(path)
+        remove_pages(course, name, student)
         contents = {key: data for key, data in self.job.files.items() if is_picture(key)}
         contents |= {f"{title}.ipynb": one.notebook for title, one in result.notebooks.items()}
         for filename, content in (contents | receipts).items():

@@ -16,7 +16,8 @@ from clements.gradebook import due_dates
 from clements.gradebook.backup import back_up
 from clements.gradebook.book import find_assignment
 from clements.gradebook.digests import Basis, engine_digest
-from clements.gradebook.late import store_penalties, stray_settings
+from clements.gradebook.late import stray_settings
+from clements.gradebook.penalties import store_penalties
 from clements.gradebook.roster import enrolled, staff
 from clements.gradebook.rules import Rules
 from clements.gradebook.standing import CellAddress, Standing, Status
@@ -112,7 +113,7 @@ def grade_class(
     if backup and not _changed(todo, before, after):
         backup.unlink()
         backup = None
-    store_penalties(book, after.values())
+    store_penalties(course, book, name, after)
     with_feedback = {who for who in after if course.feedback(name, who).exists()}
     for partner in (one for one in after.values() if one.filed_under):
         course.remove(course.autograded(name, partner.student))  # Of work that no longer counts.

@@ -9,7 +9,7 @@ from pathlib import Path
 from clements.course import Course
 from clements.errors import ClementsError
 from clements.gradebook.book import open_gradebook
-from clements.gradebook.late import store_penalties
+from clements.gradebook.penalties import store_penalties
 from clements.gradebook.rules import Rules
 from clements.gradebook.standings import standings
 from clements.grading.feedback import write_feedback
@@ -49,9 +49,9 @@ class FollowUp:
         course = Course.open(self.root)
         with open_gradebook(course) as book:
             everyone = Rules(course, book).with_partners(name, students)
-            found = standings(course, book, name, everyone).values()
-            store_penalties(book, found)  # A penalty is never more than the score.
-            have_one = [one for one in found if course.feedback(name, one.student).exists()]
+            found = standings(course, book, name, everyone)
+            store_penalties(course, book, name, found)
+            have_one = [one for who, one in found.items() if course.feedback(name, who).exists()]
             written = write_feedback(course, book, name, have_one, workers=1)
         for student, trouble in written.trouble.items():
             self.log.error("The feedback of %r: %r", student, trouble)

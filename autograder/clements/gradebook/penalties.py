@@ -1,0 +1,33 @@
+"""Put late penalties where formgrader and nbgrader's API read them."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sql
+from nbgrader.api import Gradebook
+
+from clements.course import Course
+from clements.gradebook.book import writing
+from clements.gradebook.standing import Standing
+from clements.gradebook.standings import changed_since
+from clements.gradebook.tables import NOTEBOOKS
+
+
+def store_penalties(
+    course: Course, book: Gradebook, name: str, found: Mapping[str, Standing]
+) -> None:
+    """A penalty is never more than the score, so it is stored again if a mark changes meanwhile."""
+    while found:
+        _store(book, found.values())
+        found = changed_since(course, book, name, [one for one in found.values() if one.penalty])
+
+
+def _store(book: Gradebook, standings: Iterable[Standing]) -> None:
+    rows = [
+        {"row": row, "late_submission_penalty": one.penalty and one.penalty.shares.get(title)}
+        for one in standings
+        if not one.filed_under
+        for title, row in one.notebook_ids.items()
+    ]
+    if rows:
+        with writing(book) as db:
+            db.execute(NOTEBOOKS.update().where(NOTEBOOKS.c.id == sql.bindparam("row")), rows)
