@@ -16,6 +16,7 @@ from support import (
     answered,
     clements,
     edit,
+    run,
     start,
     submit,
     submit_class,
@@ -98,6 +99,20 @@ def test_a_worker_that_stops_short_is_an_error(dies, message):
 
     with meanwhile(short()) as items, pytest.raises(ClementsError, match=message):
         list(items)
+
+
+def test_the_fork_server_is_spared_the_slow_imports(tmp_path):
+    (tmp_path / "work.py").write_text(
+        "import sys, jsonschema\ndef loaded(name):\n    yield sys.modules[name] is not None"
+    )
+    script = """
+import work
+from clements.parallel import Workers
+with Workers(work.loaded, may_fork=False) as workers:
+    workers.start("rfc3987_syntax")
+    print(*workers.items())"""
+    (tmp_path / "rfc3987_syntax.py").write_text("is_valid_syntax = None")
+    assert run("python", "-c", script, cwd=tmp_path).strip() == "False"
 
 
 def test_the_worker_ends_with_the_block():

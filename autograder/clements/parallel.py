@@ -53,7 +53,7 @@ class Workers(Generic[Share, Item]):
         self._work, self._large_items, self._runs_ahead = work, large_items, runs_ahead
         self._context: Any = multiprocessing.get_context("fork" if may_fork else "forkserver")
         if not may_fork:
-            self._context.set_forkserver_preload([work.__module__])
+            self._context.set_forkserver_preload(["clements.fork_server", work.__module__])
         self._running: dict[Any, tuple[BaseProcess, Share]] = {}  # By our end of its pipe.
         self._given: Counter[Any] = Counter()
 
@@ -101,6 +101,11 @@ class Workers(Generic[Share, Item]):
         process.join()
         reader.close()
         return process.exitcode
+
+
+def has_threads() -> bool:
+    """A server has, and so may not fork."""
+    return threading.active_count() > 1
 
 
 @contextlib.contextmanager

@@ -3,7 +3,6 @@
 import fnmatch
 import functools
 import sys
-import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,7 @@ from clements.course import Course
 from clements.errors import ClementsError
 from clements.exchange.release import ReleaseFeedback
 from clements.gradebook.book import open_gradebook
+from clements.parallel import has_threads
 
 if TYPE_CHECKING:
     from clements.grading.feedback import Pages
@@ -49,10 +49,6 @@ def configure(c: Config) -> None:
         correct_formgrader()
 
 
-def _has_threads() -> bool:
-    return threading.active_count() > 1
-
-
 def _require_gradebook(command: Any) -> None:
     """Open it before nbgrader does, which would give a traceback if it is damaged or locked."""
     with open_gradebook(Course.of(command.coursedir, command.config)):
@@ -79,7 +75,7 @@ class ConfinedAutograde(Autograde):
             )
         course, wanted = Course.of(self.coursedir, self.config), self.coursedir
         excluded = wanted.student_id_exclude.split(",")
-        options = Options(force=self.force, in_server=_has_threads(), new_feedback=False)
+        options = Options(force=self.force, in_server=has_threads(), new_feedback=False)
         failed = found = 0
         with open_gradebook(course) as book:
             names = fnmatch.filter([item.name for item in book.assignments], wanted.assignment_id)
@@ -197,7 +193,7 @@ class FeedbackExporter(Exporter):
 
         asked = [(n["student"], n["notebook"]) for n in self._asked if n["assignment"] == name]
         coming = asked[asked.index((who, title)) :][:PAGES_AHEAD]
-        return pages_of(self._course, name, coming, may_fork=not _has_threads())
+        return pages_of(self._course, name, coming, may_fork=not has_threads())
 
     @functools.cached_property
     def _asked(self) -> list[dict[str, str]]:

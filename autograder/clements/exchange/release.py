@@ -17,6 +17,7 @@ from clements.gradebook.penalties import store_penalties
 from clements.gradebook.rules import Rules
 from clements.gradebook.standing import Standing, Status
 from clements.gradebook.standings import standings
+from clements.parallel import has_threads
 from clements.submission.files import SECRET
 from clements.submission.timestamps import timestamp_text
 from clements_hub.mailbox import Mailbox, Page
@@ -56,7 +57,9 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
                 students = rules.with_partners(self.name, self._chosen())
                 found = standings(self.course, book, self.name, students)
                 store_penalties(self.course, book, self.name, found)
-                trouble = write_feedback(self.course, book, self.name, found.values()).trouble
+                trouble = write_feedback(
+                    self.course, book, self.name, found.values(), may_fork=not has_threads()
+                ).trouble
                 withheld = dict(self.uncollected(rules, found))
         except ClementsError as error:
             self.fail(str(error))

@@ -73,7 +73,7 @@ def _page_parcels(
         addresses = _addresses(course, book, name, record)
         for start in range(0, len(chosen), BATCH):
             batch = standings(course, book, name, chosen[start : start + BATCH])
-            written = write_feedback(course, book, name, batch.values())
+            written = write_feedback(course, book, name, batch.values(), may_fork=True)
             if unwritten := [cause for cause in written.trouble.values() if "written" in cause]:
                 raise ClementsError(f"A feedback page is out of date. {unwritten[0]}")
             for who, standing in batch.items():
