@@ -33,9 +33,18 @@ RIGHT = {
 }
 
 
+def command_line(program, *args):
+    """nbgrader's real script is spared an import of jsonschema's that is most of its start-up."""
+    if program == "nbgrader":
+        spared = "import runpy, sys; sys.modules['rfc3987_syntax'] = None; "
+        script = f"{spared}runpy.run_path({str(BIN / program)!r}, run_name='__main__')"
+        return command_line("python", "-P", "-c", script, *args)
+    return [BIN / program, *map(str, args)]
+
+
 def run(program, *args, cwd, check=True, env=None):
     done = subprocess.run(
-        [BIN / program, *map(str, args)],
+        command_line(program, *args),
         cwd=cwd,
         env=os.environ | (env or {}),
         stdout=subprocess.PIPE,
@@ -54,10 +63,7 @@ def clements(course, *args, check=True):
 
 
 def nbgrader(course, *args, check=True):
-    """The real script, spared an optional import of jsonschema's that is most of its start-up."""
-    spared = "import runpy, sys; sys.modules['rfc3987_syntax'] = None; "
-    script = f"{spared}runpy.run_path({str(BIN / 'nbgrader')!r}, run_name='__main__')"
-    return run("python", "-P", "-c", script, *args, cwd=course, check=check)
+    return run("nbgrader", *args, cwd=course, check=check)
 
 
 def copy_course(source, target):
@@ -174,9 +180,8 @@ def run_in_kernel(notebook, folder):
 
 def start(course, *args):
     """A command that runs on while the test does something to it."""
-    program, *rest = map(str, args)
     pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.Popen([BIN / program, *rest], cwd=course, start_new_session=True, **pipe)
+    return subprocess.Popen(command_line(*args), cwd=course, start_new_session=True, **pipe)
 
 
 def jupyter_server(runtime):

@@ -61,7 +61,7 @@ SLIPS = {
 
 @pytest.fixture(scope="module")
 def sandbox():
-    with contextlib.closing(Sandbox(Policy(Limits()))) as sandbox:
+    with contextlib.closing(Sandbox(Policy(Limits(check_seconds=0.25)))) as sandbox:
         yield sandbox
 
 

@@ -48,6 +48,7 @@ def cluster(tmp_path):
 
 def test_every_way_of_grading_agrees_even_when_a_worker_is_lost(course, cluster, tmp_path):
     address, workers = cluster
+    (course / "clements.toml").write_text("[limits]\ncheck_seconds = 0.25")
     expected = submit_class(course, 40)
     for name in ("reads_seed", "imports_reference", "endless", "segfault"):
         notebook = answered(course)

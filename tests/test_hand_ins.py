@@ -40,7 +40,7 @@ def snapshot(folder):
 def graded(request, starter, tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
     course = copy_course(starter, folder / "course")
-    (course / "clements.toml").write_text("[limits]\nsubmission_mb = 20\n")
+    (course / "clements.toml").write_text("[limits]\nsubmission_mb = 20\ncheck_seconds = 0.5\n")
     outside = folder / "outside.txt"
     outside.write_text("as it was")
     with socket.create_server(("127.0.0.1", 0)) as listener:

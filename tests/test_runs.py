@@ -52,6 +52,7 @@ def copies(course):
 
 
 def test_bad_submissions_leave_the_rest_of_the_class_alone(course, tmp_path):
+    (course / "clements.toml").write_text("[limits]\ncheck_seconds = 0.25")
     expected = submit_class(course, 80)
     alone = copy_course(course, tmp_path / "alone")
     bad = [name for name, case in CASES.items() if case.score != FULL and name != "too_large"]
