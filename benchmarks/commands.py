@@ -41,6 +41,11 @@ def small(folder: Path, name: str) -> dict[str, float]:
     figures = {"init": seconds(folder, "clements", "init", course)}
     figures["next_term"] = seconds(folder, "clements", "init", "next", "--from", course)
     figures["update"] = seconds(course, "clements", "update")
+    for lesson in course.glob("assignments/**/lesson.md"):  # With the record of what was taken.
+        lesson.write_text(f"{lesson.read_text()}\nA line that the kit has since dropped.\n")
+    figures["update_all"] = seconds(course, "clements", "update")
+    if any("since dropped" in path.read_text() for path in course.glob("assignments/*/lesson.md")):
+        raise SystemExit("`update` left a lesson as it was.")
     figures["verify"] = seconds(course, "clements", "verify", name)
     scripts = {
         "numpy": "import numpy",

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clements.authoring import assignment
-from clements.authoring.assignment import names_in
+from clements.authoring.assignment import Assignment, names_in
+from clements.authoring.build import build_in_kit
 from clements.building import kit, scaffold, update
 from clements.building.merge import merge, merge_lines
 from clements.course import Course
@@ -119,9 +120,26 @@ def test_a_corrected_reference_reaches_graded_work(course, newer):
     command(course, "grade", NAME)
     assert totals(course) == {"ada": FULL}
     edit(newer / "solution.py", "return X - ", "return 1 + X - ")
+    build_in_kit(Assignment.load(newer))
     assert f"clements grade {NAME}" in command(course, "update")
     command(course, "grade", NAME)
     assert totals(course) == {"ada": FULL - 3}
+
+
+@pytest.mark.parametrize("own_file", ["lesson.md", "solution.py"])
+def test_students_get_the_public_checks_that_a_build_would_give(course, newer, own_file):
+    own, released = course / "assignments" / NAME, course / "release" / NAME / f"{NAME}.checks.json"
+    before = released.read_text()
+    if own_file == "lesson.md":
+        retitle(own, "Week 2")
+    else:
+        edit(own / "solution.py", "return y * ", "return 2 * y * ")
+    edit(newer / "solution.py", "return X - ", "return 1 + X - ")
+    build_in_kit(Assignment.load(newer))
+    command(course, "update")
+    updated = released.read_text()
+    command(course, "build", NAME)
+    assert released.read_text() == updated != before
 
 
 @pytest.mark.parametrize("cause", ["the merged checks.py:", "edited by hand"])

@@ -48,15 +48,17 @@ def build_in_course(
     force: bool = False,
     draw: Draw | None = None,
     redraw: bool = False,
+    checks: str | None = None,
 ) -> Path:
-    """A `draw` is for an assignment that has no seed yet.
+    """A `draw` is for an assignment that has no seed yet. `checks` are its public ones, if known.
 
     With `redraw`, each value gets new data in place of what was released.
     """
-    name, checks = assignment.name, draw.checks if draw else None
+    name, drawn = assignment.name, draw.checks if draw else None
     notebook = source_notebook(assignment, course.settings.assignment(name).written == "graded")
     packages, limits = course.settings.assignment(name).packages, course.settings.limits
-    public = with_settings(checks or public_checks(assignment), packages, limits.check_seconds)
+    public = drawn or checks or public_checks(assignment)
+    public = with_settings(public, packages, limits.check_seconds)
     require_packages(public, assignment, packages)
     folder = course.source(name)
     path = folder / f"{name}.ipynb"
@@ -69,7 +71,7 @@ def build_in_course(
     if not (assignment.folder / "seed.txt").exists():
         course.write(assignment.folder / "seed.txt", (draw.seed if draw else _new_seed()).encode())
     held = folder / f"{name}.checks.json"
-    released = held.read_text(encoding="utf-8") if held.exists() and not redraw else checks
+    released = held.read_text(encoding="utf-8") if held.exists() and not redraw else drawn
     public = with_course_data(public, assignment, assignment.course_seed(), released)
     course.write(path, notebook_text(notebook).encode())
     course.write(held, public.encode())

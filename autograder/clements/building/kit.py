@@ -24,6 +24,17 @@ def kit_files(name: str) -> Files:
     return authored_files(KIT / name) | {"solution.py": reference_path(KIT / name).read_bytes()}
 
 
+def kit_checks(name: str) -> str:
+    """The public checks that the kit has built. Making them again would run every mistake."""
+    return (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
+
+
+def has_kit_checks(name: str, files: Files) -> bool:
+    """Whether they have the kit's checks, reference and data. The lesson may be another."""
+    differing = {file for file, _ in files.items() ^ kit_files(name).items()}
+    return differing <= {"lesson.md", PRINTED}
+
+
 def taken_files(course: Course, name: str) -> Files:
     """What the instructor's edits began from. It is empty for an assignment of their own."""
     if _record(course, name).is_dir():

@@ -85,8 +85,7 @@ def _complete(course: Course, name: str, is_recorded: bool) -> str:
 
 
 def _draw(name: str) -> Draw:
-    public = (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
-    return Draw.new(Assignment.load(KIT / name), public)
+    return Draw.new(Assignment.load(KIT / name), kit.kit_checks(name))
 
 
 def _add(course: Course, name: str, draw: Draw) -> str:

@@ -132,7 +132,8 @@ def _replace(course: Course, name: str, before: kit.Files, after: kit.Files) -> 
     kit.replace_files(course, backup, before)
     try:
         kit.replace_files(course, folder, after)
-        build_in_course(course, Assignment.load(folder))
+        checks = kit.kit_checks(name) if kit.has_kit_checks(name, after) else None
+        build_in_course(course, Assignment.load(folder), checks=checks)
     except BaseException:
         kit.replace_files(course, folder, before)
         course.remove(backup)
