@@ -1,6 +1,5 @@
 """`clements export`."""
 
-import gc
 from pathlib import Path
 
 import click
@@ -40,8 +39,6 @@ def export(
     if layout == "csv" and (into or overwrite):
         raise click.UsageError("--into and --overwrite need --format canvas or --format moodle.")
     course = Course.open(Path.cwd())
-    gc.disable()  # A large term has half a million marks, which the collector would keep scanning.
-    click.get_current_context().call_on_close(gc.enable)
     with open_gradebook(course) as book:
         trials = staff(book)
         begun = (
