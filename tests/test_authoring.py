@@ -4,13 +4,16 @@ import contextlib
 import json
 
 import pytest
+from nbgrader.api import Gradebook
 
 from clements.authoring.assignment import Assignment
+from clements.building.in_course import build_in_course
+from clements.course import Course
 from clements.errors import ClementsError
 from clements.limits import Limits
 from clements.sandbox.host import Policy, Sandbox
 from clements.trials.verify import problems
-from support import NAME, answered, clements, edit, nbgrader, submit
+from support import NAME, answered, clements, edit, gradebook, nbgrader, submit
 
 SLIPS = {
     "syntax": ("checks.py", "def with_loops(X, y, w):", "def with_loops(X, y, w)", "expected ':'"),
@@ -93,6 +96,20 @@ def test_new_verify_and_build(course):
     seed = (course / "assignments" / "second" / "seed.txt").read_text()
     for secret in ("y * (X @ w)", "Model answer", "hidden_test", "return X @ w", seed):
         assert secret not in released
+
+
+def test_a_build_that_stops_leaves_the_gradebook_s_cells_as_they_were(course, monkeypatch):
+    def cells():
+        with gradebook(course) as book:
+            notebook = book.find_notebook(NAME, NAME)
+            return {cell.name for cell in notebook.source_cells}, notebook.max_score
+
+    before = cells()
+    edit(course / "assignments" / NAME / "lesson.md", "points=2", "points=5")
+    monkeypatch.setattr(Gradebook, "add_source_cell", lambda *_, **__: 1 / 0)
+    with pytest.raises(ClementsError, match="could not generate"):
+        build_in_course(Course.open(course), Assignment.load(course / "assignments" / NAME))
+    assert cells() == before
 
 
 def test_init_keeps_an_instructors_work(tmp_path):

@@ -15,7 +15,7 @@ from clements.building import kit, scaffold, update
 from clements.building.merge import merge, merge_lines
 from clements.course import Course
 from clements.gradebook.book import open_gradebook
-from lms.lms_support import command, snapshot
+from lms.lms_support import command, packed_files, snapshot
 from support import FULL, NAME, ROOT, answered, copy_course, edit, submit, totals
 
 FIX = "A sentence that the kit added."
@@ -71,12 +71,14 @@ def test_fixes_come_in_beside_the_instructors_edits(course, newer):
     assert (own / "checks.py").read_bytes() == (newer / "checks.py").read_bytes()
     assert (own / "seed.txt").read_bytes() == before[f"assignments/{NAME}/seed.txt"]
     assert f"{NAME}: up to date" in command(course, "update")
+    assert "files/data/a.csv" in packed_files(handed_out(course))
 
     edit(newer / "lesson.md", FIX, "Its second version.")
     (newer / "data" / "a.csv").unlink()
     command(course, "update")
     assert FIX not in handed_out(course) and "# Week 2" in handed_out(course)
     assert not (course / "release" / NAME / "data" / "a.csv").exists()
+    assert "files/data/a.csv" not in packed_files(handed_out(course))
 
 
 @pytest.mark.parametrize(("side", "title"), [("mine", "Week 2"), ("kit", "Better")])

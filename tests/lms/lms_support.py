@@ -1,9 +1,12 @@
 """What students' editors and learning platforms do to files, for simulated students."""
 
+import base64
 import contextlib
 import copy
+import io
 import json
 import os
+import re
 import sqlite3
 import sys
 import sysconfig
@@ -92,3 +95,8 @@ def snapshot(folder):
 
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): content(path) for path in files}
+
+
+def packed_files(notebook):
+    packed = re.search(r"clements-handout:([\w+/=]+)", json.dumps(notebook))[1]
+    return unzipped(io.BytesIO(base64.b64decode(packed)))

@@ -1,7 +1,5 @@
 """The notebook that needs nothing beside it."""
 
-import base64
-import io
 import json
 import re
 
@@ -11,20 +9,15 @@ from lms_support import (
     command,
     handout,
     outputs,
+    packed_files,
     run_without_clements,
     saved_by_colab,
-    unzipped,
 )
 
 from clements.authoring.assignment import KIT, Assignment, names_in
 from clements.authoring.wording import model_answer
 from clements.building.bundle import needed_files
 from support import FULL, NAME, code, feedback, run_in_kernel, submit, totals
-
-
-def packed_files(notebook):
-    packed = re.search(r"clements-handout:([\w+/=]+)", json.dumps(notebook))[1]
-    return unzipped(io.BytesIO(base64.b64decode(packed)))
 
 
 def shipped(name):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.preprocessors import SaveCells
 
 from clements.authoring.assignment import Assignment
 from clements.authoring.build import notebook_text
@@ -22,6 +23,7 @@ from clements.errors import ClementsError
 from clements.gradebook.assignments import fixed_cells
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.due_dates import reconcile
+from clements.gradebook.saving_cells import SaveCellsAtOnce
 from clements.submission.master import nbgrader_metadata
 from clements_student.values import Json
 
@@ -92,8 +94,11 @@ def _new_seed() -> str:
 def generate(course: Course, name: str) -> None:
     """Have nbgrader make the release, and enter its cells in the gradebook."""
     course.directory.assignment_id = name
+    converter = GenerateAssignment(coursedir=course.directory, config=course.config, force=True)
+    steps = converter.preprocessors
+    converter.preprocessors = [SaveCellsAtOnce if step is SaveCells else step for step in steps]
     try:
-        GenerateAssignment(coursedir=course.directory, config=course.config, force=True).start()
+        converter.start()
     except NbGraderException as error:
         raise ClementsError(f"nbgrader could not generate {name}: {error}") from None
 

@@ -1,6 +1,7 @@
 """Bring the kit's changes into a course's copy of an assignment: all of them, or none."""
 
 import ast
+import itertools
 import json
 import tempfile
 from dataclasses import dataclass, field
@@ -55,7 +56,8 @@ class Update:
 
 def update(course: Course, name: str, prefer: Side | None, dry_run: bool) -> Update:
     done = _update(course, name, prefer, dry_run)
-    if not dry_run and (course.release(name) / f"{name}.ipynb").exists():
+    was_built = done.outcome is Outcome.UPDATED
+    if not (dry_run or was_built) and (course.release(name) / f"{name}.ipynb").exists():
         write_handout(course, name)  # It holds a copy of the student package, which changes too.
     return done
 
@@ -138,7 +140,8 @@ def _replace(course: Course, name: str, before: kit.Files, after: kit.Files) -> 
         kit.replace_files(course, folder, before)
         course.remove(backup)
         raise
-    for file in before.keys() - after.keys():  # Building adds data, and removes none.
-        for built in (course.source(name), course.release(name)):
+    if dropped := before.keys() - after.keys():  # Building adds data, and removes none.
+        for built, file in itertools.product((course.source(name), course.release(name)), dropped):
             (built / file).unlink(missing_ok=True)
+        write_handout(course, name)
     return backup
