@@ -3,6 +3,8 @@
 import fnmatch
 import functools
 import sys
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,7 @@ from clements.gradebook.book import open_gradebook
 from clements.parallel import has_threads
 
 if TYPE_CHECKING:
+    from clements.gradebook.standing import Standing
     from clements.grading.feedback import Pages
 
 PAGES_AHEAD = 20  # They are held in memory.
@@ -166,6 +169,19 @@ class FeedbackExporter(Exporter):
             raise NbGraderException(str(error)) from None
         self._course = Course.of(self.parent.coursedir, self.config)
         self._ready: dict[str, Pages] = {}  # By assignment.
+        self._shown: dict[str, list[Standing]] = defaultdict(list)
+        # nbgrader has no hook for the end of a command.
+        command: Any = self.parent
+        command.convert_notebooks = functools.partial(self._write_all, command.convert_notebooks)
+
+    def _write_all(self, convert_notebooks: Callable[[], None]) -> None:
+        from clements.grading.feedback import correct_pages
+
+        try:
+            convert_notebooks()
+        finally:
+            for name, shown in self._shown.items():
+                correct_pages(self._course, name, shown)
 
     def _file_extension_default(self) -> str:
         return ".html"
@@ -180,6 +196,7 @@ class FeedbackExporter(Exporter):
             self._ready[name] = self._make_pages(name, who, title)
         page = self._ready[name].pop((who, title))
         standing = page.request.standing
+        self._shown[name].append(replace(standing, verdicts=[]))
         write_for_partners(self._course, name, standing)  # nbgrader asks only for the author.
         if not standing.is_current:
             self.parent.log.warning("%s: %s. Autograde %s first.", who, standing.status, name)

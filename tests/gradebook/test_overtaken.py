@@ -3,8 +3,10 @@
 import logging
 
 import pytest
-from gradebook_support import QUESTION, grade
+from gradebook_support import grade
+from nbgrader.converters import GenerateFeedback
 
+from clements.course import Course
 from clements.gradebook import penalties
 from clements.grading import feedback as pages
 from clements.marking.follow_up import FollowUp
@@ -17,6 +19,12 @@ REFUSED = f'[assignments.{NAME}]\ndue = "2026-12-01 12:00Z"\nlast_day = 1\n'
 def follow_up(course):
     """What a marking server does a few seconds after a mark."""
     FollowUp(course, logging.getLogger())._update(NAME, {"ann"})
+
+
+def generate_feedback(course):
+    opened = Course.open(course)
+    opened.directory.assignment_id = NAME
+    GenerateFeedback(coursedir=opened.directory, config=opened.config, force=True).start()
 
 
 def once_before(monkeypatch, module, name, other_ta):
@@ -38,7 +46,7 @@ def marked(course):
     return course
 
 
-@pytest.mark.parametrize("first_ta", [follow_up, grade])
+@pytest.mark.parametrize("first_ta", [follow_up, grade, generate_feedback])
 def test_the_page_has_the_newer_mark(marked, monkeypatch, first_ta):
     def second_ta():
         mark(marked, "ann", 0.5, "Only half.")
@@ -60,10 +68,10 @@ def test_no_page_comes_back_for_work_that_now_needs_attention(marked, monkeypatc
     assert not list(marked.glob("feedback/ann/**/*.html"))
 
 
-@pytest.mark.parametrize("first_ta", [follow_up, grade])
+@pytest.mark.parametrize("first_ta", [follow_up, grade, generate_feedback])
 def test_formgrader_has_the_penalty_on_the_newer_mark(marked, monkeypatch, first_ta):
     def second_ta():
-        mark(marked, "ann", 2, cell=QUESTION)
+        mark(marked, "ann", 2)
         follow_up(marked)
 
     configure(marked, REFUSED)

@@ -1,6 +1,6 @@
 """Bring students' feedback pages up to date with the gradebook."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,12 +50,25 @@ def write_feedback(
             requests = list(_requests(course, name, batch))
             for page in render_pages(requests, workers or available_cores(), may_fork):
                 _deliver(course, name, page, written)
-            changed = changed_since(course, book, name, batch)
-            for standing in changed.values():
-                if not standing.is_current:
-                    remove_pages(course, name, standing.student)
-            students = list(changed)
+            students = list(_overtaken(course, book, name, batch))
     return written
+
+
+def correct_pages(course: Course, name: str, shown: Collection[Standing]) -> None:
+    """Once nbgrader has written the pages of these standings, redo those that have changed."""
+    with open_gradebook(course) as book:
+        write_feedback(course, book, name, _overtaken(course, book, name, shown).values())
+
+
+def _overtaken(
+    course: Course, book: Gradebook, name: str, shown: Collection[Standing]
+) -> dict[str, Standing]:
+    """Those whose new pages are already out of date. Work that is not current keeps none."""
+    changed = changed_since(course, book, name, shown)
+    for standing in changed.values():
+        if not standing.is_current:
+            remove_pages(course, name, standing.student)
+    return changed
 
 
 def remove_pages(course: Course, name: str, student: str) -> None:
