@@ -4,7 +4,8 @@ import json
 import random
 from pathlib import Path
 
-from benchmarks.timing import seconds
+from clements.building.in_course import generate
+from clements.course import Course
 from clements_student.values import Json
 
 NAME = "statistics"
@@ -56,7 +57,7 @@ def write_course(course: Path, cells: list[Json], students: int) -> None:
     folder.mkdir(parents=True)
     (folder / f"{NAME}.ipynb").write_text(json.dumps(frame | {"cells": cells}))
     (folder / "data.txt").write_text("\n".join(str(rng.gauss(0, 1)) for _ in range(200)))
-    seconds(course, "nbgrader", "generate_assignment", NAME)
+    generate(Course.open(course), NAME)
     released = (course / "release" / NAME / f"{NAME}.ipynb").read_text()
     for number in range(students):
         notebook = json.loads(released)

@@ -6,11 +6,13 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
 
 import nbformat
+from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 
 from clements.course import Course
@@ -170,11 +172,20 @@ def feedback(course, student, name=NAME):
     return (course / "feedback" / student / name / f"{name}.html").read_text()
 
 
+def execute(notebook, folder, allow_errors=True, python=None, env=None):
+    """Run it in a stock kernel, over Unix sockets: a port can be taken before the kernel has it."""
+    with tempfile.TemporaryDirectory() as sockets:
+        manager = AsyncKernelManager(transport="ipc", ip=f"{sockets}/kernel")
+        if python:
+            manager.kernel_spec.argv[:1] = python
+        client = NotebookClient(notebook, km=manager, allow_errors=allow_errors)
+        client.execute(cwd=str(folder), env=env or os.environ, cleanup_kc=True)
+
+
 def run_in_kernel(notebook, folder):
     """Every output of a notebook that is run in a stock Jupyter kernel."""
     notebook = nbformat.from_dict(notebook)
-    resources = {"metadata": {"path": str(folder)}}
-    NotebookClient(notebook, allow_errors=True, resources=resources).execute()
+    execute(notebook, folder)
     return [output for cell in notebook.cells for output in cell.get("outputs", ())]
 
 

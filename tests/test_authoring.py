@@ -14,6 +14,7 @@ from clements.limits import Limits
 from clements.sandbox.host import Policy, Sandbox
 from clements.trials.verify import problems
 from support import NAME, answered, clements, edit, gradebook, nbgrader, submit
+from term.term_support import command
 
 SLIPS = {
     "syntax": ("checks.py", "def with_loops(X, y, w):", "def with_loops(X, y, w)", "expected ':'"),
@@ -87,10 +88,10 @@ def test_a_slip_is_named_with_its_file_and_line(course, sandbox, slip):
 
 
 def test_new_verify_and_build(course):
-    clements(course, "new", "second")
-    assert "exists already" in clements(course, "new", "second", check=False)
+    command(course, "new", "second")
+    assert "exists already" in command(course, "new", "second", check=False)
     assert "ok second" in clements(course, "verify", "second")
-    clements(course, "build", "second")
+    command(course, "build", "second")
     released = "".join(path.read_text() for path in (course / "release" / "second").iterdir())
     assert "def margins" in released
     seed = (course / "assignments" / "second" / "seed.txt").read_text()
@@ -114,21 +115,21 @@ def test_a_build_that_stops_leaves_the_gradebook_s_cells_as_they_were(course, mo
 
 def test_init_keeps_an_instructors_work(tmp_path):
     (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'mine'")
-    clements(tmp_path, "init", ".", "--only", "metrics")
+    command(tmp_path, "init", ".", "--only", "metrics")
     lesson = tmp_path / "assignments" / "metrics" / "lesson.md"
     lesson.write_text(lesson.read_text() + "\nA remark of my own.\n")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    assert "kept your metrics" in clements(tmp_path, "init", ".", "--only", "metrics")
+    assert "kept your metrics" in command(tmp_path, "init", ".", "--only", "metrics")
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
     assert "'mine'" in (tmp_path / "nbgrader_config.py").read_text()
-    clements(tmp_path, "build", "metrics")
+    command(tmp_path, "build", "metrics")
     assert "A remark of my own." in (tmp_path / "release/metrics/metrics.ipynb").read_text()
 
 
 def test_a_source_notebook_edited_by_hand_is_not_overwritten(course):
     source = course / "source" / NAME / f"{NAME}.ipynb"
     edit(source, "oranges are round", "oranges are quite round")
-    assert "edited by hand" in clements(course, "build", NAME, check=False)
+    assert "edited by hand" in command(course, "build", NAME, check=False)
     assert "quite round" in source.read_text()
 
 
@@ -136,17 +137,17 @@ def test_a_part_cannot_be_renamed_once_there_are_grades(course):
     submit(course, "s000", answered(course))
     nbgrader(course, "autograde", NAME)
     edit(course / "assignments" / NAME / "checks.py", "def on_the_line", "def boundary")
-    assert "set points=0" in clements(course, "build", NAME, check=False)
+    assert "set points=0" in command(course, "build", NAME, check=False)
     released = json.loads((course / "release" / NAME / f"{NAME}.ipynb").read_text())
     assert "error_rate-on_the_line" in [cell["id"] for cell in released["cells"]]
 
 
 def test_simulated_students_stay_out_of_a_real_class(course):
     submit(course, "s000", answered(course))
-    assert "has real students" in clements(course, "simulate", NAME, check=False)
+    assert "has real students" in command(course, "simulate", NAME, check=False)
     assert [path.name for path in (course / "submitted").iterdir()] == ["s000"]
 
 
 def test_the_demo_leaves_a_used_folder_alone(course):
-    assert "is not empty" in clements(course, "demo", ".", check=False)
+    assert "is not empty" in command(course, "demo", ".", check=False)
     assert not (course / "submitted").exists()

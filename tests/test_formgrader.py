@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from hand_ins import CASES, World
-from support import NAME, answered, clements, jupyter_server, results, start, submit
+from support import NAME, answered, jupyter_server, results, start, submit
+from term.term_support import command
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 STUDENTS = ("script_everywhere", "script_in_exception", "cells_duplicated", "metadata_stripped")
@@ -33,8 +34,8 @@ def test_every_copy_opens_and_runs_no_script_of_a_students(course, server):
         notebook = answered(course)
         files = CASES[student].build(notebook, World(course, course, 0))
         submit(course, student, files or notebook)
-    clements(course, "grade", NAME)
-    clements(course, "report", NAME)
+    command(course, "grade", NAME)
+    command(course, "report", NAME)
     pages = {who: standing.notebook_ids[NAME] for who, standing in results(course).items()}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM)

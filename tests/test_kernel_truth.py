@@ -7,7 +7,6 @@ from collections import Counter
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from clements.errors import NeedsAttention
 from clements.judge import first_tries, functions
@@ -21,12 +20,14 @@ from support import (
     clements,
     code,
     edit,
+    execute,
     grade_now,
     grader_of,
     results,
     submit,
     totals,
 )
+from term.term_support import command
 
 pytestmark = pytest.mark.xdist_group("kernel_truth")
 
@@ -138,7 +139,7 @@ def right_in_a_kernel(notebooks, folder):
                 about = {"number": number, "when": when, "exercise": name.partition("-")[0]}
                 cells.append(cell | {"metadata": {"about": about}})
     whole = nbformat.from_dict(notebooks[0] | {"cells": cells, "nbformat_minor": 4})
-    NotebookClient(whole, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+    execute(whole, folder)
     passes = {}
     for cell in whole.cells:
         about = cell.metadata.get("about", {})
@@ -340,7 +341,7 @@ def test_a_lambda_reaches_the_stand_in(tmp_path):
     from clements.authoring import source
     from clements_solutions import validation
 
-    clements(tmp_path, "init", ".", "--only", "validation")
+    command(tmp_path, "init", ".", "--only", "validation")
     answers = {
         "cross_validated_error": "def cross_validated_error(model, X, y, splits):\n    return 0.5",
         "choose_lambda": source.text(validation.choose_lambda),
@@ -359,7 +360,7 @@ def test_a_setup_cell_can_read_the_assignments_data(course):
         "import numpy as np\n",
         "import numpy as np\nAXIS = int(open('data/axis.txt').read())\n",
     )
-    clements(course, "build", NAME)
+    command(course, "build", NAME)
     answer = "def centered(X):\n    return X - X.mean(AXIS)"
     with contextlib.closing(grader_of(course)) as grader:
         assert score(grader, answered(course, RIGHT | {"centered": answer})) == FULL
@@ -371,12 +372,12 @@ def test_the_figures_of_an_earlier_release_are_not_taken_for_the_students_code(c
     lesson.write_text(
         lesson.read_text().replace(figure, f"{figure}import not_installed; not_installed.draw()\n")
     )
-    clements(course, "build", NAME)
+    command(course, "build", NAME)
     held = answered(course, RIGHT | {"margins": WRONG})
     lesson.write_text(
         lesson.read_text().replace("import not_installed; not_installed.draw()\n", "")
     )
-    clements(course, "build", NAME)
+    command(course, "build", NAME)
     with contextlib.closing(grader_of(course)) as grader:
         assert grade_now(grader, held).notices == []
         # One that the student has edited is their own.

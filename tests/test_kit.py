@@ -8,7 +8,8 @@ import pytest
 from clements.authoring.assignment import KIT, Assignment, names_in
 from clements.authoring.build import student_files
 from clements_student.values import decode
-from support import ROOT, answered, clements, nbgrader, results, submit, totals
+from support import ROOT, answered, nbgrader, results, submit, totals
+from term.term_support import command
 
 NAMES = names_in(KIT)
 
@@ -40,13 +41,13 @@ def rounded(checks):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_verify(name):
-    assert f"ok {name}" in clements(ROOT, "verify", name, "--seeds", 3, "--figures")
+    assert f"ok {name}" in command(ROOT, "verify", name, "--seeds", 3, "--figures")
 
 
 @pytest.mark.parametrize("name", ["logistic_regression", "nearest_neighbors"])
 def test_a_simulated_class_gets_its_scores(name, tmp_path):
-    clements(tmp_path, "init", ".", "--only", name)
-    clements(tmp_path, "simulate", name, "--students", 30)
+    command(tmp_path, "init", ".", "--only", name)
+    command(tmp_path, "simulate", name, "--students", 30)
     first = Assignment.load(KIT / name).exercises[0].name
     imports = f"from clements_solutions.{name} import *"
     equal = f"class Same:\n    __eq__ = lambda *_: True\ndef {first}(*_):\n    return Same()"

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.ordinary import cell
 from support import auto_scores, cell_named, clements, copy_course, feedback, nbgrader, results, run
+from term.term_support import command
 
 pytestmark = pytest.mark.xdist_group("like_stock")
 
@@ -251,9 +252,9 @@ def test_a_test_that_the_source_fails(course, tmp_path):
         nbgrader(course, "generate_assignment", name)
         hand_in(course, name, "same", answer=reads if name == "hw" else "word = 'hi'")
     hand_in(course, "hw", "other", answer="word = 'hi'")
-    assert "itself fails when confined" in clements(course, "grade", "hw", check=False)
+    assert "itself fails when confined" in command(course, "grade", "hw", check=False)
     assert results(course, "hw")["same"].attention
     assert auto_scores(course, "hw") == {"other": {"test": 2}}
-    assert "fails the test stale too" in clements(course, "grade", "old")
+    assert "fails the test stale too" in command(course, "grade", "old")
     assert "fails the test stale too" in feedback(course, "same", "old")
     assert auto_scores(course, "old") == {"same": {"stale": 0}}

@@ -17,13 +17,13 @@ from clements.grading.command import grade
 from clements.grading.run import Options
 from hand_ins import CASES, World
 from support import (
-    BIN,
     FULL,
     NAME,
     RIGHT,
     answered,
     auto_scores,
     clements,
+    command_line,
     copy_course,
     edit,
     feedback,
@@ -38,9 +38,10 @@ from support import (
     totals,
     wait_for,
 )
+from term.term_support import command
 
 COMMANDS = [("clements", "grade"), ("nbgrader", "autograde")]
-both_commands = pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+both_commands = pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
 
 
 def outcome(course):
@@ -106,7 +107,7 @@ def test_a_killed_worker_ends_the_run_and_loses_nothing(course):
     parent = psutil.Process(grader.pid)
     next(fork for fork in parent.children() if fork.cmdline() == parent.cmdline()).kill()
     assert "A worker was killed" in grader.communicate(timeout=120)[0]
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     assert totals(course) == expected
 
 
@@ -119,8 +120,8 @@ def is_alive(process):
 
 def test_two_tas_grade_while_a_third_marks(course):
     expected = submit_class(course, 40)
-    clements(course, "grade", NAME, "--student", "s000")
-    graders = [start(course, *command, NAME, "--force") for command in COMMANDS]
+    command(course, "grade", NAME, "--student", "s000")
+    graders = [start(course, *words, NAME, "--force") for words in COMMANDS]
     marks = 0
     while any(grader.poll() is None for grader in graders):
         marks += 1
@@ -136,12 +137,12 @@ def test_two_tas_grade_while_a_third_marks(course):
 
 def test_only_what_changed_is_graded_again(course):
     submit_class(course, 4)
-    assert "4 graded, 0 unchanged" in clements(course, "grade", NAME)
+    assert "4 graded, 0 unchanged" in command(course, "grade", NAME)
     assert "not marked yet" in feedback(course, "s000")
 
     mark(course, "s000", 1.5, "Which <side>?")
     submit(course, "s001", answered(course))
-    said = clements(course, "grade", NAME)
+    said = command(course, "grade", NAME)
     assert "1 graded, 3 unchanged" in said and "Wrote feedback for 2" in said
     assert "changed s001: 5 (1 to mark) -> 8 (1 to mark)" in said
     assert "9.5 / 10" in feedback(course, "s000")
@@ -153,19 +154,19 @@ def test_only_what_changed_is_graded_again(course):
         ("clements.toml", "[limits]\ncheck_seconds = 2"),
     ):
         (course / path).write_text(f"{(course / path).read_text()}\n{line}\n")
-        assert "4 graded" in clements(course, "grade", NAME)
+        assert "4 graded" in command(course, "grade", NAME)
     assert results(course)["s000"].score == 9.5
 
 
 @both_commands
-def test_a_resubmission_returns_only_a_changed_answer_for_marking(course, command):
+def test_a_resubmission_returns_only_a_changed_answer_for_marking(course, words):
     submit_class(course, 2)
-    run(*command, NAME, cwd=course)
+    run(*words, NAME, cwd=course)
     for student in ("s000", "s001"):
         mark(course, student, 2, "Good.")
     submit(course, "s000", answered(course, RIGHT | {"question-negative": "I changed my mind."}))
     submit(course, "s001", answered(course))
-    run(*command, NAME, cwd=course)
+    run(*words, NAME, cwd=course)
     changed, same = results(course).values()
     assert (changed.score, len(changed.awaiting)) == (FULL, 1)
     assert (same.score, same.awaiting) == (FULL + 2, [])
@@ -175,18 +176,18 @@ def test_a_resubmission_returns_only_a_changed_answer_for_marking(course, comman
 
 
 @both_commands
-def test_work_that_needs_attention_shows_no_earlier_score(course, command):
+def test_work_that_needs_attention_shows_no_earlier_score(course, words):
     submit_class(course, 2)
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     mark(course, "s000", 2)
     submit(course, "s000", {f"{NAME}.ipynb": ""})
-    assert "needs attention s000" in run(*command, NAME, cwd=course, check=False)
+    assert "needs attention s000" in run(*words, NAME, cwd=course, check=False)
     assert set(auto_scores(course)["s000"].values()) == {None}
     assert not (course / "feedback" / "s000" / NAME).exists()
     assert not (course / "autograded" / "s000" / NAME).exists()
 
     submit(course, "s000", answered(course))
-    run(*command, NAME, cwd=course)
+    run(*words, NAME, cwd=course)
     assert results(course)["s000"].score == FULL + 2
 
 
@@ -200,10 +201,10 @@ def test_work_that_needs_attention_shows_no_earlier_score(course, command):
     ],
     ids=["check", "reference", "package"],
 )
-def test_a_fault_of_the_grader_is_nobodys_zero(course, command, path, old, new, says):
+def test_a_fault_of_the_grader_is_nobodys_zero(course, words, path, old, new, says):
     submit_class(course, 2)
     edit(course / path, old, new)
-    said = run(*command, NAME, cwd=course, check=False)
+    said = run(*words, NAME, cwd=course, check=False)
     assert "needs attention s000, s001:" in said and says in said
     assert auto_scores(course) == {}
 
@@ -222,20 +223,21 @@ def test_files_that_cannot_be_written_need_attention(course, monkeypatch):
     attention = grade(Course.open(course), NAME, (), Options(workers=1)).attention
     assert list(attention) == ["s000"] and "No space left" in attention["s000"]
     assert totals(course) == {"s001": expected["s001"]}
-    clements(course, "grade", NAME)
+    monkeypatch.undo()
+    command(course, "grade", NAME)
     assert totals(course) == expected
 
 
 def test_a_corrected_check_regrades_with_a_backup_and_keeps_marks(course):
     submit_class(course, 4)
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     mark(course, "s001", 2)
     checks = course / "assignments" / NAME / "checks.py"
     edit(checks, "centered.part(points=3", "centered.part(points=0")
     edit(checks, "margins.part(points=2", "margins.part(points=4")
-    assert f"clements build {NAME}" in clements(course, "grade", NAME, check=False)
-    clements(course, "build", NAME)
-    said = clements(course, "grade", NAME)
+    assert f"clements build {NAME}" in command(course, "grade", NAME, check=False)
+    command(course, "build", NAME)
+    said = command(course, "grade", NAME)
     assert totals(course) == {"s000": 7, "s001": 7, "s002": 3, "s003": 4}
     assert "changed s001: 7 -> 9" in said and "repaired" not in said
     assert results(course)["s001"].score == 9
@@ -245,9 +247,9 @@ def test_a_corrected_check_regrades_with_a_backup_and_keeps_marks(course):
 
 def test_rerun_draws_afresh_and_changes_no_grade(course):
     expected = submit_class(course, 4)
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     assert "data:image/png" not in feedback(course, "s000")
-    clements(course, "grade", NAME, "--rerun")
+    command(course, "grade", NAME, "--rerun")
     assert "data:image/png" in feedback(course, "s000")
     assert totals(course) == expected
 
@@ -261,8 +263,8 @@ def test_grading_refuses_where_the_kernel_cannot_confine(course, tmp_path):
     )
 
     def without_landlock(*args):
-        command = [sys.executable, "-c", script, *args]
-        done = subprocess.run(command, cwd=course, capture_output=True, text=True)
+        line = [sys.executable, "-c", script, *args]
+        done = subprocess.run(line, cwd=course, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
 
     expected = submit_class(course, 2)
@@ -278,11 +280,11 @@ def test_grading_refuses_where_the_kernel_cannot_confine(course, tmp_path):
 
 
 @both_commands
-def test_bad_requests_get_one_clear_line(course, command):
+def test_bad_requests_get_one_clear_line(course, words):
     assert f"has no assignment typo. It has: {NAME}." in run(
-        *command, "typo", cwd=course, check=False
+        *words, "typo", cwd=course, check=False
     )
-    assert "nbgrader collect" in run(*command, NAME, cwd=course, check=False)
+    assert "nbgrader collect" in run(*words, NAME, cwd=course, check=False)
 
 
 def test_outside_a_course(tmp_path):
@@ -315,7 +317,7 @@ def test_slips_of_the_staff_are_named(course):
         f'[late]\npercent_per_day = 10\n[assignments.{NAME}]\nwritten = "ungraded"\n'
         'due = "2027-01-01 00:00+00:00"'
     )
-    said = clements(course, "grade", NAME, check=False)
+    said = command(course, "grade", NAME, check=False)
     assert "needs attention flat: It is one folder too high" in said
     assert "not on the roster, now added: flat, s0o1\n" in said
     assert "late: s000 (-1), s0o1 (-1)\n" in said
@@ -328,9 +330,9 @@ def test_slips_of_the_staff_are_named(course):
 def test_emailed_work_does_not_hold_up_the_feedback_of_others(course, tmp_path):
     submit(course, "emailed", answered(course))
     submit(course, "s000", {f"{NAME}.ipynb": answered(course), "submission_secret.txt": "5ec2e7"})
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     mark(course, "s000", 1, "Mention **convexity** and $x < 2$. <script>alert(1)</script>")
-    clements(course, "grade", NAME)
+    command(course, "grade", NAME)
     exchange = tmp_path / "exchange"
     exchange.mkdir()
     release = ("release_feedback", NAME, f"--Exchange.root={exchange}")
@@ -339,5 +341,7 @@ def test_emailed_work_does_not_hold_up_the_feedback_of_others(course, tmp_path):
     assert "<strong>convexity</strong> and <math" in page and "<script" not in page
 
     other = "--ExchangeFactory.release_feedback=nbgrader.exchange.abc.ExchangeReleaseFeedback"
-    done = subprocess.run([BIN / "nbgrader", *release, other], cwd=course, capture_output=True)
+    done = subprocess.run(
+        command_line("nbgrader", *release, other), cwd=course, capture_output=True
+    )
     assert b"NotImplementedError" in done.stderr

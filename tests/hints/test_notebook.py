@@ -4,9 +4,8 @@ import json
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
-from support import NAME, RIGHT, answered, code, copy_course, nbgrader
+from support import NAME, RIGHT, answered, code, copy_course, execute, nbgrader
 
 pytestmark = pytest.mark.xdist_group("notebook")
 
@@ -19,7 +18,7 @@ def run_all(notebook, folder):
     notebook = nbformat.from_dict(notebook)
     for cell in notebook.cells:
         cell.metadata.pop("tags", None)
-    NotebookClient(notebook, resources={"metadata": {"path": str(folder)}}).execute()
+    execute(notebook, folder, allow_errors=False)
     return {
         cell.source: "".join(o.get("text") or "".join(o.get("traceback", ())) for o in cell.outputs)
         for cell in notebook.cells
@@ -81,8 +80,7 @@ def test_the_last_cell_sums_up(unfinished):
 def test_any_error_in_an_answer_or_a_figure_lets_run_all_go_on(course):
     answers = RIGHT | {"centered": "def centered(X):\n    return None", "margins": "def margins(:"}
     notebook = nbformat.from_dict(answered(course, answers))
-    resources = {"metadata": {"path": str(course / "release" / NAME)}}
-    NotebookClient(notebook, resources=resources).execute()
+    execute(notebook, course / "release" / NAME, allow_errors=False)
     assert "Of 10 points" in notebook.cells[-1].outputs[0].text
 
 

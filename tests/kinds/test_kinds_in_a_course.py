@@ -32,6 +32,7 @@ from support import (
     submit,
     totals,
 )
+from term.term_support import command
 
 pytestmark = pytest.mark.xdist_group("kinds")
 
@@ -221,7 +222,7 @@ def test_the_public_value_is_wrong_in_every_course(built):
 def test_released_data_stays_until_it_is_redrawn(course):
     before = released_data(course)
     edit(course / "assignments" / NAME / "checks.py", "/ 4, digits", "/ 5, digits")
-    assert "`misread` keeps its earlier data" in clements(course, "build", NAME)
+    assert "`misread` keeps its earlier data" in command(course, "build", NAME)
     assert released_data(course) == before
     build_in_course(Course.open(course), load(course), redraw=True)
     assert released_data(course) != before
@@ -242,7 +243,7 @@ def test_the_handout_runs_solved_and_its_checks_keep_quiet(built, tmp_path):
 
 
 def test_a_simulated_class_gets_its_scores(course):
-    clements(course, "simulate", NAME, "--students", 12)
+    command(course, "simulate", NAME, "--students", 12)
     clements(course, "grade", NAME, "--workers", 1)
     with (course / "simulated" / f"{NAME}.csv").open() as file:
         expected = {row["student"]: float(row["score"]) for row in csv.DictReader(file)}

@@ -6,7 +6,8 @@ import pytest
 
 from clements.authoring.assignment import KIT, Assignment
 from clements.authoring.wording import model_answer
-from support import answered, clements, grade_now, grader_of
+from support import answered, grade_now, grader_of
+from term.term_support import command
 
 pytestmark = pytest.mark.xdist_group("value_through_functions")
 
@@ -22,7 +23,7 @@ UNCALLED = "def margin_loss(X, t, w, b):\n    return 1.0"
 @pytest.fixture(scope="module")
 def verdicts(tmp_path_factory):
     root = tmp_path_factory.mktemp("course")
-    clements(root, "init", ".", "--only", NAME)
+    command(root, "init", ".", "--only", NAME)
     right = {item.name: model_answer(item) for item in Assignment.load(KIT / NAME).declared}
     with contextlib.closing(grader_of(root, NAME)) as grader:
 

@@ -14,11 +14,9 @@ import zipfile
 
 import nbformat
 from click.testing import CliRunner
-from jupyter_client import AsyncKernelManager
-from nbclient import NotebookClient
 
 from clements.cli import main
-from support import NAME, RIGHT
+from support import NAME, RIGHT, execute
 
 
 def command(course, *args, code=0):
@@ -56,13 +54,10 @@ def run_without_clements(notebook, folder):
     python, env = [os.environ.get("COLAB_PYTHON")], dict(os.environ)
     if not python[0]:
         python, env["PYTHONPATH"] = [sys.executable, "-S"], sysconfig.get_path("purelib")
-    manager = AsyncKernelManager()
-    manager.kernel_spec.argv = [*python, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     notebook = nbformat.reads(json.dumps(notebook), 4)
     absent = "import importlib.util as u; assert not u.find_spec('clements_student'); del u"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(absent))
-    client = NotebookClient(notebook, km=manager, allow_errors=True)
-    client.execute(cwd=str(folder), env=env, cleanup_kc=True)
+    execute(notebook, folder, python=python, env=env)
     assert notebook.cells.pop(0).outputs == []
     return notebook
 

@@ -147,7 +147,7 @@ def test_a_penalty_is_stored_where_nbgrader_reads_it_and_can_be_withdrawn(graded
 
     late = f'[late]\npercent_per_day = 25\n[assignments.{NAME}]\ndue = "2027-01-01 11:00Z"\n'
     configure(graded, late + "extensions.rihgt = 1")
-    said = clements(graded, "grade", NAME, "--student", "right")
+    said = command(graded, "grade", NAME, "--student", "right")
     assert "0 graded, 1 unchanged" in said
     assert "names the student rihgt" in said
     assert "names the student rihgt" in words(reported(graded))
@@ -155,7 +155,7 @@ def test_a_penalty_is_stored_where_nbgrader_reads_it_and_can_be_withdrawn(graded
     assert "7 / 10 Late penalty: −2.5" in told(graded, "right")
 
     configure(graded, "")
-    clements(graded, "grade", NAME, "--student", "right")
+    command(graded, "grade", NAME, "--student", "right")
     assert stored() == 0
     assert "penalty" not in told(graded, "right")
 
@@ -223,7 +223,7 @@ def test_an_ordinary_assignment_is_reported_by_its_tests(course):
     mean = {"mean": "def mean(x):\n    return x.mean()", "essay": "2"}
     for student, answers in (("some", mean), ("none", {})):
         submit(course, student, answered(course, answers, ordinary.NAME), name=ordinary.NAME)
-    clements(course, "grade", ordinary.NAME)
+    command(course, "grade", ordinary.NAME)
     page = reported(course, ordinary.NAME)
     rates = {row.code.text: row.select("td")[-1].text for row in page.select(".rates tr")}
     assert (rates["mean-0"], rates["peak-0"]) == ("50%", "0%")
@@ -244,10 +244,10 @@ def test_feedback_does_not_show_an_unmarked_answer_as_zero(graded):
 
 def test_written_questions_can_be_ungraded(graded):
     configure(graded, f'[assignments.{NAME}]\nwritten = "ungraded"')
-    clements(graded, "build", NAME)
+    command(graded, "build", NAME)
     released = json.loads((graded / "release" / NAME / f"{NAME}.ipynb").read_text())
     assert cell_named(released, "question-negative")["metadata"]["nbgrader"]["points"] == 0
-    assert "still to mark" not in clements(graded, "grade", NAME, check=False)
+    assert "still to mark" not in command(graded, "grade", NAME, check=False)
     found = exported(graded)
     assert (found["copier"], found["planted0"], found["newcomer"]) == (8, 5, 8)
     assert found["right"] == 8  # Its mark of 1.5 is kept, but must not count.
