@@ -1,10 +1,12 @@
 """Everything by which nbgrader's own commands reach Clements."""
 
+import contextlib
 import fnmatch
 import functools
+import logging
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,6 +54,15 @@ def configure(c: Config) -> None:
         correct_formgrader()
 
 
+@contextlib.contextmanager
+def _failing_in_one_line(log: logging.Logger) -> Iterator[None]:
+    try:
+        yield
+    except (ClementsError, OSError) as error:
+        log.error("%s", error)
+        raise NbGraderException(str(error)) from None
+
+
 def _require_gradebook(command: Any) -> None:
     """Open it before nbgrader does, which would give a traceback if it is damaged or locked."""
     with open_gradebook(Course.of(command.coursedir, command.config)):
@@ -62,11 +73,8 @@ class ConfinedAutograde(Autograde):
     """`nbgrader autograde` and formgrader's Autograde button, by way of our grader."""
 
     def start(self) -> None:
-        try:
+        with _failing_in_one_line(self.log):
             self._grade_all()
-        except (ClementsError, OSError) as error:
-            self.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
 
     def _grade_all(self) -> None:
         from clements.grading.run import Options, grade_class
@@ -161,27 +169,25 @@ class FeedbackExporter(Exporter):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        assert self.parent
-        try:
-            _require_gradebook(self.parent)
-        except ClementsError as error:
-            self.parent.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
-        self._course = Course.of(self.parent.coursedir, self.config)
+        command: Any = self.parent
+        with _failing_in_one_line(command.log):
+            _require_gradebook(command)
+        self._course = Course.of(command.coursedir, self.config)
         self._ready: dict[str, Pages] = {}  # By assignment.
         self._shown: dict[str, list[Standing]] = defaultdict(list)
         # nbgrader has no hook for the end of a command.
-        command: Any = self.parent
         command.convert_notebooks = functools.partial(self._write_all, command.convert_notebooks)
 
     def _write_all(self, convert_notebooks: Callable[[], None]) -> None:
         from clements.grading.feedback import correct_pages
 
+        assert self.parent
         try:
             convert_notebooks()
         finally:
-            for name, shown in self._shown.items():
-                correct_pages(self._course, name, shown)
+            with _failing_in_one_line(self.parent.log):
+                for name, shown in self._shown.items():
+                    correct_pages(self._course, name, shown)
 
     def _file_extension_default(self) -> str:
         return ".html"

@@ -8,6 +8,7 @@ from nbgrader.converters import GenerateFeedback
 
 from clements.course import Course
 from clements.gradebook import penalties
+from clements.gradebook.standings import MAX_ROUNDS
 from clements.grading import feedback as pages
 from clements.marking.follow_up import FollowUp
 from support import NAME, answered, feedback, gradebook, mark, submit
@@ -79,3 +80,14 @@ def test_formgrader_has_the_penalty_on_the_newer_mark(marked, monkeypatch, first
     first_ta(marked)
     with gradebook(marked) as book:
         assert book.find_submission_notebook(NAME, NAME, "ann").late_submission_penalty == 10
+
+
+def test_a_mark_that_keeps_changing_holds_nobody_up(marked, monkeypatch):
+    render, remarks = pages.render_pages, iter(range(MAX_ROUNDS))
+
+    def overtaken(*args):
+        mark(marked, "ann", 1, f"Remark {next(remarks)}")
+        return render(*args)
+
+    monkeypatch.setattr(pages, "render_pages", overtaken)
+    assert "Wrote feedback for 1" in grade(marked)

@@ -8,7 +8,7 @@ from nbgrader.api import Gradebook
 from clements.course import Course
 from clements.gradebook.book import writing
 from clements.gradebook.standing import Standing
-from clements.gradebook.standings import changed_since
+from clements.gradebook.standings import MAX_ROUNDS, changed_since
 from clements.gradebook.tables import NOTEBOOKS
 
 
@@ -16,7 +16,7 @@ def store_penalties(
     course: Course, book: Gradebook, name: str, found: Mapping[str, Standing]
 ) -> None:
     """A penalty is never more than the score, so it is stored again if a mark changes meanwhile."""
-    while found:
+    for _ in range(MAX_ROUNDS):
         _store(book, found.values())
         found = changed_since(course, book, name, [one for one in found.values() if one.penalty])
 

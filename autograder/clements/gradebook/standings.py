@@ -22,6 +22,10 @@ from clements.gradebook.standing import Outdated, Standing, Status
 from clements.gradebook.stored import Provenance, read_stored
 from clements.gradebook.tables import ASSIGNMENTS, RESULTS, SUBMISSIONS
 
+# How often something is written because it has `changed_since`. A TA who is still changing that
+# mark then writes it last anyway.
+MAX_ROUNDS = 5
+
 
 def standings(
     course: Course,

@@ -11,7 +11,7 @@ from clements.course import Course
 from clements.gradebook.book import open_gradebook
 from clements.gradebook.penalties import store_penalties
 from clements.gradebook.standing import Standing
-from clements.gradebook.standings import changed_since, standings
+from clements.gradebook.standings import MAX_ROUNDS, changed_since, standings
 from clements.pages.feedback import is_up_to_date, pending_html
 from clements.pages.workers import Rendered, Request, render_pages
 from clements.submission.files import RECEIPTS
@@ -39,18 +39,19 @@ def write_feedback(
 ) -> Written:
     """Write the pages that are missing or out of date, for those whose result is current.
 
-    Another TA may be marking meanwhile, so a page is made again until its standing has held still.
+    Another TA may be marking meanwhile, so a page is made again if its standing has changed.
     """
     due = [one.student for one in wanted if one.is_current and not _is_done(course, name, one)]
     written = Written()
     for start in range(0, len(due), BATCH):
         students = due[start : start + BATCH]
-        while students:
+        for _ in range(MAX_ROUNDS):
             batch = standings(course, book, name, students, verdicts=True).values()
             requests = list(_requests(course, name, batch))
             for page in render_pages(requests, workers or available_cores(), may_fork):
                 _deliver(course, name, page, written)
-            students = list(_overtaken(course, book, name, batch))
+            if not (students := list(_overtaken(course, book, name, batch))):
+                break
     return written
 
 
