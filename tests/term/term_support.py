@@ -14,6 +14,7 @@ def command(course, *args, check=True):
     """With `check=False`, the command must fail."""
     with contextlib.chdir(course):
         done = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+    assert "Traceback" not in done.output, done.output
     assert (done.exit_code == 0) == check, done.output
     return done.output
 
