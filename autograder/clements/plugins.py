@@ -216,7 +216,7 @@ class FeedbackExporter(Exporter):
 
         asked = [(n["student"], n["notebook"]) for n in self._asked if n["assignment"] == name]
         coming = asked[asked.index((who, title)) :][:PAGES_AHEAD]
-        return pages_of(self._course, name, coming, may_fork=not has_threads())
+        return pages_of(self._course, name, coming)
 
     @functools.cached_property
     def _asked(self) -> list[dict[str, str]]:

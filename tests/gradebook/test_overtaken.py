@@ -31,10 +31,10 @@ def generate_feedback(course):
 def once_before(monkeypatch, module, name, other_ta):
     real = getattr(module, name)
 
-    def overtaken(*args):
+    def overtaken(*args, **keywords):
         monkeypatch.setattr(module, name, real)
         other_ta()
-        return real(*args)
+        return real(*args, **keywords)
 
     monkeypatch.setattr(module, name, overtaken)
 

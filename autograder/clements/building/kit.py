@@ -29,12 +29,6 @@ def kit_checks(name: str) -> str:
     return (KIT / name / f"{name}.checks.json").read_text(encoding="utf-8")
 
 
-def has_kit_checks(name: str, files: Files) -> bool:
-    """Whether they have the kit's checks, reference and data. The lesson may be another."""
-    differing = {file for file, _ in files.items() ^ kit_files(name).items()}
-    return differing <= {"lesson.md", PRINTED}
-
-
 def taken_files(course: Course, name: str) -> Files:
     """What the instructor's edits began from. It is empty for an assignment of their own."""
     if _record(course, name).is_dir():

@@ -4,6 +4,7 @@ import ast
 import itertools
 import json
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -22,6 +23,8 @@ from clements.gradebook.book import open_gradebook
 from clements.submission.master import nbgrader_metadata
 from clements.submission.notebook import text
 from clements_student.values import Json
+
+NO_PART_OF_CHECKS = {"lesson.md", kit.PRINTED}
 
 
 class Outcome(Enum):
@@ -71,7 +74,7 @@ def _update(course: Course, name: str, prefer: Side | None, dry_run: bool) -> Up
         return Update(name, Outcome.CURRENT)
 
     merged = merge(base, mine, new, prefer or "mine")
-    changed = sorted({file for file, _ in mine.items() ^ merged.files.items()})
+    changed = sorted(_differing(mine, merged.files))
     done = Update(name, Outcome.UPDATED, changed, merged.edited, merged.conflicts)
     if merged.conflicts and not prefer:
         done.outcome = Outcome.CONFLICT
@@ -82,11 +85,17 @@ def _update(course: Course, name: str, prefer: Side | None, dry_run: bool) -> Up
         if done.reshaped and done.has_work:
             done.outcome = Outcome.HAS_WORK
         elif not dry_run:
-            done.backup = _replace(course, name, mine, merged.files)
+            has_kit_checks = _differing(new, merged.files) <= NO_PART_OF_CHECKS
+            checks = kit.kit_checks(name) if has_kit_checks else None
+            done.backup = _replace(course, name, mine, merged.files, checks)
             kit.record_taken(course, name, new)  # Last, so that a stopped update is done again.
     except ClementsError as error:
         done.outcome, done.cause = Outcome.BROKEN, str(error)
     return done
+
+
+def _differing(one: Mapping[str, object], other: Mapping[str, object]) -> set[str]:
+    return {key for key, _ in one.items() ^ other.items()}
 
 
 def _has_work(course: Course, name: str) -> bool:
@@ -110,7 +119,7 @@ def _reshaped(course: Course, name: str, files: kit.Files) -> list[str]:
         before = _shape(json.loads(built.read_bytes()))
     except (OSError, ValueError, KeyError, SyntaxError):
         raise ClementsError(f"{built} cannot be read. Run `clements build {name}`.") from None
-    return sorted({cell for cell, _ in before.items() ^ _shape(notebook).items()})
+    return sorted(_differing(before, _shape(notebook)))
 
 
 def _shape(notebook: Json) -> dict[str, tuple[float, tuple[str, ...]]]:
@@ -128,13 +137,14 @@ def _shape(notebook: Json) -> dict[str, tuple[float, tuple[str, ...]]]:
     return shape
 
 
-def _replace(course: Course, name: str, before: kit.Files, after: kit.Files) -> Path:
+def _replace(
+    course: Course, name: str, before: kit.Files, after: kit.Files, checks: str | None
+) -> Path:
     folder = course.authored(name)
     backup = course.root / "backups" / f"{name}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
     kit.replace_files(course, backup, before)
     try:
         kit.replace_files(course, folder, after)
-        checks = kit.kit_checks(name) if kit.has_kit_checks(name, after) else None
         build_in_course(course, Assignment.load(folder), checks=checks)
     except BaseException:
         kit.replace_files(course, folder, before)

@@ -18,7 +18,9 @@ def store_penalties(
     """A penalty is never more than the score, so it is stored again if a mark changes meanwhile."""
     for _ in range(MAX_ROUNDS):
         _store(book, found.values())
-        found = changed_since(course, book, name, [one for one in found.values() if one.penalty])
+        late = [one for one in found.values() if one.penalty]
+        if not (found := changed_since(course, book, name, late)):
+            break
 
 
 def _store(book: Gradebook, standings: Iterable[Standing]) -> None:

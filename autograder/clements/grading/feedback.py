@@ -14,6 +14,7 @@ from clements.gradebook.standing import Standing
 from clements.gradebook.standings import MAX_ROUNDS, changed_since, standings
 from clements.pages.feedback import is_up_to_date, pending_html
 from clements.pages.workers import Rendered, Request, render_pages
+from clements.parallel import has_threads
 from clements.submission.files import RECEIPTS
 
 BATCH = 250  # Students whose verdicts are in memory at a time.
@@ -78,16 +79,14 @@ def remove_pages(course: Course, name: str, student: str) -> None:
         course.remove(path)
 
 
-def pages_of(
-    course: Course, name: str, notebooks: Sequence[tuple[str, str]], may_fork: bool
-) -> Pages:
+def pages_of(course: Course, name: str, notebooks: Sequence[tuple[str, str]]) -> Pages:
     """For nbgrader to write. `notebooks` are students with titles, and need not be current."""
     with open_gradebook(course) as book:
         found = standings(course, book, name, {who for who, _ in notebooks}, verdicts=True)
         store_penalties(course, book, name, found)
     requests = [_request(course, name, found[who], title) for who, title in notebooks]
     current = [request for request in requests if request.standing.is_current]
-    pages = list(render_pages(current, available_cores(), may_fork))
+    pages = list(render_pages(current, available_cores(), may_fork=not has_threads()))
     pages += [
         Rendered(request, pending_html(request.notebook.stem, request.standing).encode())
         for request in requests
